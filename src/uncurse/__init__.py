@@ -1,0 +1,1 @@
+"""A marketing budget optimizer whose numbers hold up."""

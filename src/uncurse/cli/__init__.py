@@ -1,0 +1,1 @@
+"""The `uncurse` command, one module per subcommand."""

@@ -1,0 +1,29 @@
+"""The entry point. Commands import what they need when they run, so `--help` loads nothing heavy."""
+
+import sys
+
+import typer
+
+from uncurse.errors import UncurseError
+
+app = typer.Typer(
+    help="Plan a marketing budget, with numbers that hold up.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except UncurseError as error:
+        from uncurse.report.console import plain
+
+        print(f"Error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(2)

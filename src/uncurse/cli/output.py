@@ -1,0 +1,41 @@
+"""The output options that every command shares."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.", rich_help_panel="Output")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", help="Also write a file; its ending picks the format.", rich_help_panel="Output"
+    ),
+]
+Level = Annotated[float, typer.Option(help="Probability inside each interval.", rich_help_panel="Output")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random stream.")]
+Encoding = Annotated[str, typer.Option(help="Text encoding of the tables read.")]
+
+
+def deliver(
+    compute: Callable[[], Any],
+    show: Callable[..., None],
+    *,
+    as_json: bool,
+    output: Path | None,
+    inputs: list[Path | None],
+) -> None:
+    """Check the output's name, compute a result, write it, and print it with `show(console, result)`."""
+    from uncurse.report import files
+    from uncurse.report.console import open_console
+
+    if output:
+        files.check_output(output, inputs)
+    result = compute()
+    if output:
+        files.write(result, output)
+    if as_json:
+        print(files.as_json(result))
+    else:
+        show(open_console(), result)

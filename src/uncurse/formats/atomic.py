@@ -1,0 +1,31 @@
+"""Writing a file whole or not at all."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from uncurse.errors import InputError
+
+
+def require_new_output(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output whose folder is missing, or that would overwrite an input."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
+    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+        raise InputError(f"The output {path} is also an input. Choose another name for the output.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only if the block finishes."""
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".uncurse-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged; choose another "
+            "place or free some space."
+        ) from error

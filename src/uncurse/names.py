@@ -1,0 +1,42 @@
+"""Matching the names that users type to the names in their data."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from uncurse.errors import InputError
+
+
+def folded(name: str) -> str:
+    """The form in which names are compared: case and stray spaces do not count."""
+    return " ".join(name.split()).casefold()
+
+
+def match(name: str, known: Sequence[str], *, kind: str) -> str:
+    """The one of `known` that `name` means; `kind`, such as "channel", words the error."""
+    if name in known:
+        return name
+    by_fold = {folded(candidate): candidate for candidate in known}
+    wanted = folded(name)
+    if wanted in by_fold:
+        return by_fold[wanted]
+    close = get_close_matches(wanted, by_fold, n=1) or [key for key in by_fold if key.startswith(wanted)]
+    hint = f" Did you mean {by_fold[close[0]]!r}?" if close else ""
+    choices = f" Choose from: {listed(known, most=20)}." if known else f" This input has no {kind}s."
+    raise InputError(f"Unknown {kind} {name!r}.{hint}{choices}")
+
+
+def require_distinct(names: Iterable[str], *, kind: str) -> None:
+    """Refuse names that `match` could not tell apart."""
+    seen: set[str] = set()
+    for name in names:
+        if folded(name) in seen:
+            raise InputError(f"The {kind} {name!r} appears twice (names ignore case). Rename one of them.")
+        seen.add(folded(name))
+
+
+def listed(names: Iterable[str], *, most: int = 6) -> str:
+    """Names as prose: "a, b and c", or "a, b and 7 more"."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

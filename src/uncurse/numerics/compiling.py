@@ -1,0 +1,32 @@
+"""The decorators that compile a kernel, so that every kernel has the same settings."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Infinities and NaNs keep their meaning, and sums their order, unless a kernel asks otherwise.
+_SETTINGS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return numba.njit(cache=True, nogil=True, **_SETTINGS)(function)
+
+
+def summing_kernel(function: F) -> F:
+    """A `kernel` whose sums may be reordered, which lets reductions use SIMD."""
+    settings = _SETTINGS | {"fastmath": {"contract", "reassoc", "nsz"}}
+    return numba.njit(cache=True, nogil=True, **settings)(function)
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function)
+
+
+def inlined(function: F) -> F:
+    """A `helper` that is merged into its caller, so that the caller's loop can use SIMD."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function)

@@ -1,0 +1,1 @@
+"""How spend turns into outcome: curve families, fitted models and planning windows."""

@@ -1,0 +1,90 @@
+"""Carry-over families: how one period's media is spread over the periods that follow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from uncurse.arrays import FloatArray, IntArray
+
+
+@register_jitable
+def geometric(lag: Any, log_retention: Any) -> tuple[Any, Any]:
+    """Weight, and its derivative in `log_retention`. Takes arrays, or scalars inside a kernel."""
+    weight = np.exp(lag * log_retention)
+    return weight, lag * weight
+
+
+@register_jitable
+def delayed(lag: Any, log_retention: Any, peak: Any) -> tuple[Any, Any, Any]:
+    """Weight, and its derivatives in `log_retention` and `peak`."""
+    weight, by_retention = geometric((lag - peak) ** 2, log_retention)
+    return weight, by_retention, 2 * (peak - lag) * log_retention * weight
+
+
+def _log(retention: FloatArray) -> FloatArray:
+    return np.log(np.maximum(retention, 1e-300))
+
+
+def _binomial(lag: FloatArray, retention: FloatArray, horizon: FloatArray) -> FloatArray:
+    return (1 - lag / horizon) ** (1 / np.maximum(retention, 1e-300) - 1)
+
+
+def _weibull_pdf(lag: FloatArray, scale: FloatArray, shape: FloatArray) -> FloatArray:
+    age = (lag + 1) / scale
+    log_density = (shape - 1) * np.log(age) - age**shape
+    density = np.exp(log_density - log_density.max(axis=0))
+    floor = density.min(axis=0)
+    return np.divide(density - floor, 1 - floor, out=np.ones_like(density), where=floor < 1)
+
+
+def _weibull_cdf(lag: FloatArray, scale: FloatArray, shape: FloatArray) -> FloatArray:
+    return np.exp(-np.cumsum((lag / scale) ** shape, axis=0))
+
+
+_FAMILIES: dict[str, Callable[..., FloatArray]] = {
+    "geometric": lambda lag, retention: geometric(lag, _log(retention))[0],
+    "delayed": lambda lag, retention, peak: delayed(lag, _log(retention), peak)[0],
+    "binomial": _binomial,
+    "weibull_pdf": _weibull_pdf,
+    "weibull_cdf": _weibull_cdf,
+    "given": lambda lag, *weights: np.stack(np.broadcast_arrays(*weights)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Carryover:
+    """Draws of one channel's carry-over. The default is none.
+
+    Each parameter has shape (draw, geo), where either axis may have length 1.
+
+    ===========  ==================  ==========================================================
+    family       parameters          weight of lag l = 0 .. n_lags - 1
+    ===========  ==================  ==========================================================
+    geometric    retention           retention^l
+    delayed      retention, peak     retention^((l - peak)^2)
+    binomial     retention, horizon  (1 - l / horizon)^(1 / retention - 1)
+    weibull_pdf  scale, shape        the density at l + 1, rescaled to run from 0 to 1
+    weibull_cdf  scale, shape        the product of the survival function at 0 .. l
+    given        one for each lag    that parameter
+    ===========  ==================  ==========================================================
+    """
+
+    family: str = "given"
+    parameters: tuple[FloatArray, ...] = (np.ones((1, 1)),)
+    n_lags: int = 1
+    normalize: bool = True
+
+    def weights(self, draws: IntArray) -> FloatArray:
+        """Weights under the given draws, shape (lag, geo or 1, draw)."""
+        lag = np.arange(self.n_lags, dtype=float)[:, None, None]
+        with np.errstate(over="ignore"):
+            weights = _FAMILIES[self.family](lag, *(by_draw(value, draws) for value in self.parameters))
+        return weights / weights.sum(axis=0) if self.normalize else weights
+
+
+def by_draw(parameter: FloatArray, draws: IntArray) -> FloatArray:
+    """The given draws of a parameter, transposed so that draws come last; a single draw is repeated."""
+    return np.ascontiguousarray(parameter.take(draws, axis=0, mode="clip").T)
