@@ -85,7 +85,8 @@ def _describe_mixing(draws: FloatArray, names: Sequence[str]) -> tuple[list[str]
     values, ess = np.nan_to_num(rhat(draws), nan=1.0, posinf=np.inf), bulk_ess(draws)
     worst = int(values.argmax())
     beyond_chance = values[worst] > _rhat_by_chance(n_chains, length, n_parameters)
-    stuck = ess.min() < min(_LOW_ESS, size / 8)
+    # In a smaller sample the estimate of ESS is itself too noisy to go by.
+    stuck = size >= _LOW_ESS and ess.min() < min(_LOW_ESS, size / 8)
     found = f"R-hat is {values[worst]:.2f} for {names[worst]}, where 1.00 is agreement"
     if values[worst] > _RHAT_WARNING and (beyond_chance or stuck):
         return [
