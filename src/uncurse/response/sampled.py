@@ -1,0 +1,135 @@
+"""Curves given as samples on a grid of spends."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.errors import InputError
+from uncurse.names import match, require_distinct
+from uncurse.response.arms import Arms
+from uncurse.response.curves import Curves
+from uncurse.response.interpolation import interpolate, stencils
+from uncurse.response.source import Source
+
+
+class SampledCurves(Curves):
+    """See `Curves.from_grid`."""
+
+    grid: FloatArray
+
+    def __init__(
+        self,
+        spend: ArrayLike,
+        response: ArrayLike,
+        *,
+        channels: Sequence[str] | None,
+        current: ArrayLike | None,
+        geos: Sequence[str] | None,
+        observed: ArrayLike | None,
+        source: Source,
+    ) -> None:
+        self.grid, self.samples = _shaped(_numbers(spend, "spend"), _numbers(response, "response"))
+        self.n_draws, n_arms, _ = self.samples.shape
+        self.source = source
+        if channels is None:
+            channels = [f"channel {i + 1}" for i in range(n_arms)]
+        labels = {
+            "channels": tuple(map(str, channels)),
+            "geos": tuple(map(str, () if geos is None else geos)),
+        }
+        for kind, given in labels.items():
+            if len(given) != n_arms and (given or kind == "channels"):
+                raise InputError(
+                    f"There are {n_arms} curves but {len(given)} {kind}. Give one name per curve."
+                )
+        least, most = self.grid[:, 0].copy(), self.grid[:, -1].copy()
+        names = Arms(labels["channels"], None, None, least, most, most, labels["geos"]).names
+        require_distinct(names, kind="curve")
+        self._counts = _point_counts(self.grid, names)
+        self._check_samples(names)
+        today = (
+            None if current is None else _within_grid(_per_arm(current, names, "current"), self.grid, names)
+        )
+        limit = most if observed is None else _per_arm(observed, names, "observed")
+        self.arms = Arms(labels["channels"], today, today, least, most, limit, labels["geos"])
+        self._stencil = stencils(self.grid, self._counts)
+
+    def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        value, slope = np.empty((2, len(draws), *spend.shape[1:]))
+        spend = np.array(spend, order="C")
+        interpolate(self.grid, self._counts, self._stencil, self.samples, spend, draws, value, slope)
+        return value, slope
+
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        return self.samples[draws, :, 0] @ (self.grid[:, 0] == 0).astype(float)
+
+    def _check_samples(self, names: Sequence[str]) -> None:
+        if np.isfinite([self.samples.min(), self.samples.max()]).all():
+            return
+        draw, arm, point = np.argwhere(~np.isfinite(self.samples))[0]
+        raise InputError(
+            f"The response of {names[arm]!r} is {self.samples[draw, arm, point]} in draw {draw} at spend "
+            f"{self.grid[arm, point]:g}. Correct it or leave that draw out."
+        )
+
+
+def _numbers(values: ArrayLike, name: str) -> FloatArray:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be a rectangular array of numbers: {error}") from error
+
+
+def _shaped(spend: FloatArray, response: FloatArray) -> tuple[FloatArray, FloatArray]:
+    samples = response[None] if response.ndim == 2 else response
+    if samples.ndim != 3 or not samples.size or spend.shape not in (samples.shape[1:], samples.shape[2:]):
+        raise InputError(
+            f"`spend` has shape {spend.shape} and `response` has shape {response.shape}. They must be "
+            "(channel, point) and (draw, channel, point)."
+        )
+    return np.array(np.broadcast_to(spend, samples.shape[1:]), order="C"), np.require(samples, float, "CW")
+
+
+def _point_counts(grid: FloatArray, names: Sequence[str]) -> IntArray:
+    """How many distinct spends each arm has before its padding."""
+    counts = 1 + (grid < grid[:, -1:]).sum(axis=1)
+    rises = np.diff(grid, axis=1)
+    padding = np.arange(1, grid.shape[1]) >= counts[:, None]
+    problems = {
+        "are not all finite and zero or more": ~(np.isfinite(grid) & (grid >= 0)).all(axis=1),
+        "do not increase from one point to the next": np.where(padding, rises != 0, rises <= 0).any(axis=1),
+        "are a single point, and a curve needs two": counts < 2,
+    }
+    for problem, arms in problems.items():
+        if arms.any():
+            raise InputError(f"The spends of {names[arms.argmax()]!r} {problem}. Correct that curve's grid.")
+    return counts
+
+
+def _per_arm(values: ArrayLike, names: Sequence[str], name: str) -> FloatArray:
+    labelled = hasattr(values, "items") and all(isinstance(key, str) for key, _ in values.items())
+    if labelled or isinstance(values, Mapping):
+        by_name = {match(str(key), names, kind="channel"): value for key, value in values.items()}  # type: ignore[union-attr]
+        if missing := [arm for arm in names if arm not in by_name]:
+            raise InputError(f"`{name}` has no entry for {missing[0]!r}. Give one for every channel.")
+        values = [by_name[arm] for arm in names]
+    numbers = _numbers(values, name)
+    if numbers.shape != (len(names),):
+        raise InputError(
+            f"`{name}` has shape {numbers.shape}. Give one number for each of {len(names)} curves."
+        )
+    return numbers
+
+
+def _within_grid(current: FloatArray, grid: FloatArray, names: Sequence[str]) -> FloatArray:
+    slack = 1e-9 * grid[:, -1]
+    inside = (current >= grid[:, 0] - slack) & (current <= grid[:, -1] + slack)
+    if not inside.all():
+        arm = int(inside.argmin())
+        raise InputError(
+            f"The current spend of {names[arm]!r}, {current[arm]:g}, is outside its curve, which runs from "
+            f"{grid[arm, 0]:g} to {grid[arm, -1]:g}. Correct it, or sample the curve that far."
+        )
+    return np.clip(current, grid[:, 0], grid[:, -1])

@@ -1,0 +1,63 @@
+"""All that the planner sees of a model: outcome and slope for any spend, under each draw."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.response.arms import Arms
+from uncurse.response.source import Source
+
+_BLOCK_CELLS = 2**21  # numbers in one block's arrays, which caps working memory
+_BLOCK_DRAWS = 1024  # keeps a kernel's rows in cache
+
+
+class Surface(ABC):
+    """The response to a whole spend vector. Arms may interact; in `Curves` they do not.
+
+    Attributes
+    ----------
+    dates
+        The first and last period of the window, where there is one.
+    """
+
+    arms: Arms
+    source: Source
+    n_draws: int
+    dates: tuple[str, str] | None = None
+
+    @abstractmethod
+    def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        """`evaluate` for one block of draws, with spend of shape (draw or 1, arm)."""
+
+    @abstractmethod
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        """What past spend yields in the window anyway, shape (draw,)."""
+
+    def evaluate(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
+        """Each arm's response, and the slope of the total in its spend, both of shape (draw, arm).
+
+        `spend` has shape (arm,), or (draw, arm) to give each draw its own plan. Responses add up to
+        the total; where arms interact they are attributions.
+        """
+        spend = np.atleast_2d(np.asarray(spend, dtype=float))
+        draws = np.arange(self.n_draws) if draws is None else draws
+        response, slope = np.empty((2, len(draws), len(self.arms)))
+        for block in self.blocks(len(draws)):
+            response[block], slope[block] = self._evaluate(
+                spend[block] if len(spend) > 1 else spend, draws[block]
+            )
+        return response, slope
+
+    def envelope(self) -> "Surface | None":
+        """A surface, concave in every draw, whose total is nowhere lower: itself, another, or None."""
+        return None
+
+    def blocks(self, n_draws: int, n_points: int = 1) -> Iterator[slice]:
+        """Runs of draws that are small enough to evaluate at `n_points` spends for each arm."""
+        size = int(np.clip(_BLOCK_CELLS // (len(self.arms) * n_points), 16, _BLOCK_DRAWS))
+        return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.source.tool}: {len(self.arms)} arms, {self.n_draws} draws)"

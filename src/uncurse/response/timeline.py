@@ -1,0 +1,162 @@
+"""One channel laid out over a planning window, and the kernels that add up its response.
+
+Draws are the last, contiguous axis of every array here, so the innermost loops use SIMD whatever the
+window's length. Carry-over is linear: a period's stock is what was carried in plus spend times a
+pattern, so it is built once however many spends are evaluated.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import inlined, kernel
+from uncurse.response.carryover import by_draw
+from uncurse.response.model import Channel
+from uncurse.response.saturation import saturate
+
+CARRY_FIRST, SATURATE_FIRST, REACH = range(3)
+
+# Lag weights (lag, geo, draw); height, 1 / scale and shape (geo, draw); multiplier (row, geo, draw).
+# Any geo or row axis may have length 1.
+Effects = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]
+# Past media, media per unit of spend and frequency (geo, row); worth (row,).
+Layout = tuple[FloatArray, FloatArray, FloatArray, FloatArray]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Timeline:
+    """A channel's media over the periods before, in and after a window.
+
+    Attributes
+    ----------
+    past, pattern, frequency
+        Media already bought, media per unit of spend, and frequency, shape (geo, row).
+    worth
+        What an outcome in each row counts for: 0 outside the count, else the discount factor.
+    multiplier
+        Shape (draw, geo, row), where any axis may have length 1.
+    """
+
+    channel: Channel
+    past: FloatArray
+    pattern: FloatArray
+    frequency: FloatArray
+    worth: FloatArray
+    multiplier: FloatArray
+
+    @property
+    def order(self) -> int:
+        if self.channel.frequency is not None:
+            return REACH
+        return SATURATE_FIRST if self.channel.saturate_first else CARRY_FIRST
+
+    @property
+    def layout(self) -> Layout:
+        return self.past, self.pattern, self.frequency, self.worth
+
+    def effects(self, draws: IntArray) -> Effects:
+        curve = self.channel.saturation
+        return (
+            np.ascontiguousarray(self.channel.carryover.weights(draws)),
+            by_draw(curve.height, draws),
+            1 / by_draw(curve.scale, draws),
+            by_draw(curve.shape, draws),
+            by_draw(self.multiplier, draws),
+        )
+
+    def respond(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Response and slope (arm, point, draw), and what is carried in (draw,).
+
+        `spend` has shape (arm, point, draw), with one arm for the whole channel or one per geo.
+        """
+        value, slope = np.zeros((2, *spend.shape))
+        carried_in = np.zeros(len(draws))
+        add_up = _kernel_for(int(self.channel.saturation.family), self.order)
+        add_up(self.effects(draws), self.layout, spend, value, slope, carried_in)
+        return value, slope, carried_in
+
+
+@inlined
+def row_gain(effects: Effects, worth: FloatArray, geo: int, row: int, spread: bool, gain: FloatArray) -> None:
+    """What one unit of saturated media in `row` is worth; if `spread`, once it has been carried over."""
+    weights, height, _, _, multiplier = effects
+    for d in range(len(gain)):
+        gain[d] = 0.0
+    for lag in range(min(len(weights), len(worth) - row) if spread else 1):
+        factor = multiplier[min(row + lag, len(multiplier) - 1), min(geo, multiplier.shape[1] - 1)]
+        weight, size = weights[lag, min(geo, weights.shape[1] - 1)], height[min(geo, len(height) - 1)]
+        counted = worth[row + lag]
+        for d in range(len(gain)):
+            gain[d] += counted * factor[d] * size[d] * (weight[d] if spread else 1.0)
+
+
+@inlined
+def _stock(effects: Effects, media: FloatArray, geo: int, row: int, carried: bool, stock: FloatArray) -> bool:
+    """Scaled media acting in `row`, after carry-over if `carried`. False if there is none."""
+    weights, _, inverse_scale, _, _ = effects
+    scale = inverse_scale[min(geo, len(inverse_scale) - 1)]
+    found = False
+    for lag in range(min(len(weights), row + 1) if carried else 1):
+        amount = media[geo, row - lag]
+        if amount != 0.0:
+            weight = weights[lag, min(geo, weights.shape[1] - 1)]
+            for d in range(len(stock)):
+                stock[d] = (stock[d] if found else 0.0) + amount * scale[d] * (weight[d] if carried else 1.0)
+            found = True
+    return found
+
+
+@cache
+def _kernel_for(family: int, order: int) -> Callable[..., None]:
+    """One kernel per family and order, so that only those in use are compiled, each without branches."""
+
+    @kernel
+    def add_up(
+        effects: Effects,
+        layout: Layout,
+        spend: FloatArray,
+        value: FloatArray,
+        slope: FloatArray,
+        carried_in: FloatArray,
+    ) -> None:
+        past, pattern, frequency, worth = layout
+        n = len(carried_in)
+        gain, old, new, floor, nothing = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.zeros(n)
+        for geo in range(len(past)):
+            arm = min(geo, len(spend) - 1)
+            scale, shape = (
+                effects[2][min(geo, len(effects[2]) - 1)],
+                effects[3][min(geo, len(effects[3]) - 1)],
+            )
+            for row in range(len(worth)):
+                if order == CARRY_FIRST and worth[row] == 0.0:
+                    continue
+                row_gain(effects, worth, geo, row, order != CARRY_FIRST, gain)
+                if order == REACH:
+                    for d in range(n):
+                        gain[d] *= saturate(family, frequency[geo, row] * scale[d], shape[d])[0]
+                        carried_in[d] += gain[d] * past[geo, row]
+                    for p in range(spend.shape[1]):
+                        for d in range(n):
+                            value[arm, p, d] += gain[d] * pattern[geo, row] * spend[arm, p, d]
+                            slope[arm, p, d] += gain[d] * pattern[geo, row]
+                    continue
+                base, level = nothing, nothing
+                if _stock(effects, past, geo, row, order == CARRY_FIRST, old):
+                    base, level = old, floor
+                    for d in range(n):
+                        floor[d] = saturate(family, old[d], shape[d])[0]
+                    for d in range(n):
+                        carried_in[d] += gain[d] * floor[d]
+                if _stock(effects, pattern, geo, row, order == CARRY_FIRST, new):
+                    for p in range(spend.shape[1]):
+                        money, total, rate = spend[arm, p], value[arm, p], slope[arm, p]
+                        for d in range(n):
+                            v, s = saturate(family, base[d] + money[d] * new[d], shape[d])
+                            total[d] += gain[d] * (v - level[d])
+                            rate[d] += gain[d] * s * new[d]
+
+    return add_up
