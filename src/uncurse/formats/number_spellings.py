@@ -17,7 +17,7 @@ _DECORATED = re.compile(
     r"(?:(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?[.,]?)(?P<power>[eE][-+]?[0-9]{1,3})?|-)"
     rf" ?(?P<c>[-)]?) ?(?P<after>{_CURRENCY}|%)? ?(?P<d>\)?)"
 )
-_PLAIN_CHARACTERS = str.maketrans("\u00a0\u2009\u202f−–’", "   --'")
+_PLAIN_CHARACTERS = str.maketrans("−–’０１２３４５６７８９．，－＋％￥", "--'0123456789.,-+%¥")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _MULTIPLES = {"k": 3, "m": 6, "b": 9}
 
@@ -77,7 +77,7 @@ def parse_number(text: str) -> float:
     >>> parse_number("$1,200.50"), parse_number("500,000"), parse_number("2.5M"), parse_number("40%")
     (1200.5, 500000.0, 2500000.0, 0.4)
     """
-    typed = text.strip("\ufeff \t\r\n")
+    typed = re.sub(r"(?<=\d)_(?=\d)", "", text).strip("\ufeff \t\r\n")
     multiple = 0 if spelling_of(typed) else _MULTIPLES.get(typed[-1:].lower(), 0)
     spelling = spelling_of(typed[:-1] if multiple else typed)
     if spelling:

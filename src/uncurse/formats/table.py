@@ -13,7 +13,7 @@ from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
 from uncurse.errors import InputError
 from uncurse.formats.date_spellings import ORDERS, possible_orders, read_dates, readings_of
 from uncurse.formats.number_spellings import MISSING, Spelling, parse_number, spelling_of
-from uncurse.formats.table_column import BadCell, Column, distinct, take
+from uncurse.formats.table_column import BadCell, Column, distinct
 from uncurse.formats.table_frames import read_frame, read_parquet
 from uncurse.formats.table_layout import Grid, tidied
 from uncurse.formats.table_limits import MOST, require_within
@@ -25,6 +25,7 @@ __all__ = ["Table", "parse_number", "read_table"]
 
 _MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
 _KIND_SAMPLE = 60
+_DATE_WORDS = {"date", "day", "week", "month", "time", "period", "start", "end", "starting", "ending"}
 
 
 class Table:
@@ -61,7 +62,8 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column called `name`, ignoring case and stray spaces. A space may stand for an underscore."""
-        return self._names.get(folded(name)) or self._names.get(folded(name.replace("_", " ")))
+        loose = (column for column in self.columns if _words(column) == _words(name))
+        return self._names.get(folded(name)) or next(loose, None)
 
     def require(self, name: str) -> str:
         """As `find`, but a missing column is refused."""
@@ -126,19 +128,18 @@ class Table:
     def kind(self, column: str) -> Literal["number", "date", "text", "empty"]:
         """What most of the column's cells are, so that one typing error is refused and not overlooked.
 
-        Dates written as plain numbers (20240131, or a spreadsheet's day count) are "number" here,
-        though `dates` reads them.
+        Dates written as plain numbers (20240131, or a spreadsheet's day count) are "date" only
+        under a name such as "date" or "week", though `dates` always reads them.
         """
         found = self._column(column)
         rows = np.flatnonzero(found.filled)
-        if not found.is_text:
-            return "number" if len(rows) else "empty"
-        cells = take(found.cells, rows[:: max(1, len(rows) // _KIND_SAMPLE)]).to_pylist()
+        cells = found.rows(rows[:: max(1, len(rows) // _KIND_SAMPLE)]).cells.to_pylist()
         cells = [cell for cell in cells if cell.casefold() not in MISSING]
         if not cells:
             return "text" if set(map(str.casefold, distinct(found.cells)[0])) - MISSING else "empty"
         if 2 * sum(bool(spelling_of(c)) or c.casefold() in ("true", "false") for c in cells) > len(cells):
-            return "number"
+            is_dated = _DATE_WORDS.issuperset(_words(column))
+            return "date" if is_dated and all(readings_of(c, from_numbers=True) for c in cells) else "number"
         return "date" if 2 * sum(bool(readings_of(cell)) for cell in cells) > len(cells) else "text"
 
     def _column(self, name: str) -> Column:
@@ -174,6 +175,10 @@ class Table:
                 f"At {self.place(row, column)}, the value is missing ({repr(cell) if cell else 'empty'})"
                 f"{f', as in {more:,} more of its rows' if more else ''}. Fill it in, or remove the row."
             )
+
+
+def _words(name: str) -> list[str]:
+    return name.replace("_", " ").casefold().split()
 
 
 def read_table(

@@ -18,6 +18,7 @@ _TOTAL = (
     r"(?i)^((grand |sub ?-?|overall )?(totals?|sum)|totale|totaal|totalt|total général|summe|gesamt(summe)?"
     r"|gesamtergebnis|合計|合计)( ?[:(].*| of \d+ .*)?$"
 )
+_USUAL_NAMES = frozenset(["channel", "name", "date", "week", "spend", "estimate", "response", "trials"])
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
@@ -54,14 +55,22 @@ def header_row(rows: Sequence[Sequence[str]]) -> int | None:
         return None
     has_value = {at: any(map(is_value, cells)) for at, cells in filled.items()}
     widths = sorted([len(filled[at]) for at in filled if has_value[at]] or map(len, filled.values()))
-    width = widths[len(widths) // 2]
-    # A header may leave the corner above row labels empty.
-    wide = [at for at, cells in filled.items() if len(cells) >= max(width - 1, min(width, 2))]
-    for at, below in pairwise(wide):
-        labels = {cell.casefold() for cell in filled[at]} - MISSING
-        if not has_value[at] and has_value[below] and len(labels) == len(filled[at]):
-            return at
-    return next((at for at in wide if len(filled[at]) >= width and not has_value[at] and at < 20), wide[0])
+    width = widths[len(widths) * 3 // 4]
+    data = [at for at in filled if has_value[at] and len(filled[at]) >= width]
+    # A few dated lines may precede the header of a narrow table, but a run of data may not.
+    last = data[4] if len(data) > 4 else len(rows)
+    below = dict(pairwise(filled))
+
+    def fitness(at: int) -> tuple[int, ...]:
+        cells = [cell.casefold() for cell in filled[at]]
+        is_new = all(filled[earlier] != filled[at] for earlier in filled if earlier < at)
+        # A header may leave the corner above row labels empty.
+        is_wide = len(cells) >= max(width - 1, min(width, 2))
+        is_usual = not _USUAL_NAMES.isdisjoint(cells)
+        tops_data = at in below and has_value[below[at]]
+        return is_new, is_wide, not has_value[at], is_usual, min(len(set(cells)), width), tops_data, -at
+
+    return max((at for at in filled if at <= last), key=fitness)
 
 
 def tidied(grid: Grid) -> Grid:
@@ -71,6 +80,7 @@ def tidied(grid: Grid) -> Grid:
         counts += column.filled
     grid = grid.without(counts == 0)
     if len(grid.lines):
+        grid = grid.without(_units(grid), "a row of units")
         grid = grid.without(_remarks(grid), "a remark below the table")
         grid = grid.without(_totals(grid), "a row of totals")
     named = [
@@ -85,6 +95,17 @@ def _numbers_rows(column: Column) -> bool:
     return bool(matches(column.cells[:HEAD_ROWS], r"^\d{1,7}$").all())
 
 
+def _units(grid: Grid) -> BoolArray:
+    """A first row of words above numbers, without a name or a date of its own."""
+    dropped = np.zeros(len(grid.lines), bool)
+    if len(dropped) > 1:
+        first, second = ([column.cell(row) for column in grid.columns] for row in (0, 1))
+        words = [at for at, cell in enumerate(first) if cell.casefold() not in MISSING]
+        are_units = all(is_value(second[at]) or re.fullmatch(r"[(\[].*[)\]]", first[at]) for at in words)
+        dropped[0] = len(words) > 1 and are_units and not any(re.search(r"\d", cell) for cell in first)
+    return dropped
+
+
 def _remarks(grid: Grid) -> BoolArray:
     """Closing rows of prose. A lone name is a row with its numbers missing, and stays to be refused."""
     dropped = np.zeros(len(grid.lines), bool)
@@ -94,7 +115,7 @@ def _remarks(grid: Grid) -> BoolArray:
         if len(cells) >= above or is_value(cells[0]) or any(map(spelling_of, cells[1:])):
             break
         is_set_apart = grid.lines[row] > grid.lines[row - 1] + 1
-        is_prose = re.search(r"^[#*©]|: |:$|\.$", cells[0]) is not None
+        is_prose = re.search(r"^[#*©`]|: |:$|\.$", cells[0]) is not None
         if is_set_apart or is_prose or is_value(grid.columns[0].cell(0)):
             dropped[row:] = True
     return dropped

@@ -141,7 +141,7 @@ def _lines_inside_cells(cells: list[pa.Array], lines: IntArray, delimiter: str, 
     for column in cells:
         inside = to_numpy(pc.count_substring(column, "\n"), np.int64)
         for row in np.flatnonzero(inside):
-            if column[row].as_py().count(delimiter) >= max(len(cells) - 1, inside[row]):
+            if column[row].as_py().partition("\n")[2].count(delimiter) >= max(len(cells), inside[row], 2) - 1:
                 raise InputError(
                     f"A quotation mark on line {lines[row]} of {name} is not closed, so the lines after it "
                     "run into one cell. Close it or remove it."
