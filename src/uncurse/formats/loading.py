@@ -1,0 +1,166 @@
+"""Telling what a source is, and handing it to its reader."""
+
+import mmap
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uncurse.errors import InputError, UncurseError
+from uncurse.names import listed
+from uncurse.response.curves import Curves
+from uncurse.response.model import MediaModel
+
+_SIGNATURES = {
+    b"\x89HDF": "netcdf",
+    b"CDF\x01": "netcdf",
+    b"CDF\x02": "netcdf",
+    b"marketing_data {": "text protobuf",
+    **{bytes([0x80, protocol]): "pickle" for protocol in range(2, 6)},
+}
+_SUFFIXES = {
+    ".nc": "netcdf",
+    ".binpb": "protobuf",
+    ".txtpb": "text protobuf",
+    ".textproto": "text protobuf",
+    ".pkl": "pickle",
+    ".pickle": "pickle",
+    ".joblib": "pickle",
+}
+# What h5py, SciPy, json and NumPy raise when the parts of a file are missing or do not fit together.
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
+
+
+def load(source: Any, **table_options: Any) -> MediaModel | Curves:
+    """Read a fitted model or sampled response curves.
+
+    Parameters
+    ----------
+    source
+        The path of a model file or curve table, a DataFrame of curves, or a fitted PyMC-Marketing or
+        Meridian object. A `MediaModel` or `Curves` is returned as it is.
+    **table_options
+        For a table: `encoding`, `decimal`, `date_order` and `sheet`.
+
+    Raises
+    ------
+    InputError
+        If the source is missing, damaged or foreign, or, as `UnsupportedModel`, if it uses something
+        that cannot be represented exactly.
+    """
+    if (model := load_model(source)) is not None:
+        return model
+    from uncurse.formats.curve_table import is_curve_table, read_curves
+    from uncurse.formats.table import read_table
+
+    table = read_table(source, **table_options)
+    if not is_curve_table(table):
+        raise InputError(
+            f"{table.name} is neither a model nor a curve table, which has the columns channel, spend and "
+            f"response; it has {listed(table.columns)}. If it is a history, fit it first with `uncurse fit`."
+        )
+    return read_curves(table)
+
+
+def load_model(source: Any) -> MediaModel | Curves | None:
+    """Like `load`, but None for anything that may be a table: curves or a history."""
+    if isinstance(source, MediaModel | Curves):
+        return source
+    if isinstance(source, str | PathLike):
+        return _from_path(Path(source).expanduser())
+    with _reading(f"This {type(source).__name__} object"):
+        return _from_object(source)
+
+
+def _from_path(path: Path) -> MediaModel | None:
+    kind = _kind_of(path)
+    if kind == "pickle":
+        raise _pickle_refused(path)
+    with _reading(str(path)):
+        if kind == "netcdf":
+            return _from_netcdf(path)
+        if kind in ("protobuf", "text protobuf"):
+            from uncurse.formats.meridian_file import read_meridian
+
+            return read_meridian(path, text=kind == "text protobuf")
+    return None
+
+
+def _kind_of(path: Path) -> str:
+    """By content first, so that a renamed file is read; then by suffix, so that a damaged one is named."""
+    try:
+        if path.exists() and not path.is_file():
+            return "folder" if path.is_dir() else "table"
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Save or copy it again.")
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = content[:64]
+            if start.startswith(b"\n") and content.find(b".meridian.MeridianModel\x12") > 0:
+                return "protobuf"
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is only a Git LFS pointer. Fetch the file itself with `git lfs pull`.")
+    known = [kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)]
+    return known[0] if known else _SUFFIXES.get(path.suffix.lower(), "table")
+
+
+def _from_netcdf(path: Path) -> MediaModel:
+    import h5py
+
+    from uncurse.formats.labelled import StoredGroup
+    from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
+
+    if h5py.is_hdf5(path):
+        with h5py.File(path, locking=False) as file:
+            if is_pymc_marketing(tree := StoredGroup(file)):
+                return read_pymc_marketing(tree)
+    raise InputError(
+        f"{path} is not a model that PyMC-Marketing or `uncurse fit` saved. Write it with `mmm.save(path)`; "
+        "posterior draws alone do not say what the curves are."
+    )
+
+
+def _from_object(source: Any) -> MediaModel | Curves | None:
+    from uncurse.formats.labelled import LiveGroup
+    from uncurse.formats.meridian import is_live_meridian, read_live_meridian
+    from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
+
+    if is_live_meridian(source):
+        return read_live_meridian(source, getattr(sys.modules.get("meridian"), "__version__", ""))
+    tree = getattr(source, "idata", source)
+    if hasattr(tree, "attrs") and is_pymc_marketing(LiveGroup(tree)):
+        return read_pymc_marketing(LiveGroup(tree))
+    if tree is not source:
+        raise InputError(f"This {type(source).__name__} object holds no fitted MMM. Call its `fit` first.")
+    return None
+
+
+def _pickle_refused(path: Path) -> InputError:
+    return InputError(
+        f"{path} is a pickle, which can run any code, so it is never opened. If you trust it, convert it "
+        "where it was made. For Meridian:\n"
+        "  from meridian.model.model import load_mmm; from meridian.schema.serde.meridian_serde import "
+        f"save_meridian; save_meridian(load_mmm({str(path)!r}), './model.binpb')\n"
+        "For PyMC-Marketing:\n"
+        f"  import pickle; pickle.load(open({str(path)!r}, 'rb')).save('model.nc')"
+    )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        # Arithmetic on bad draws is silent here because the model refuses the result by name.
+        with np.errstate(all="ignore"):
+            yield
+    except UncurseError:
+        raise
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{name} is cut short, damaged or not a saved model: {cause[:200]}. Save or copy it again."
+        ) from error

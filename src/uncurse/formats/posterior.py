@@ -1,0 +1,63 @@
+"""What every model reader does with posterior draws once it has found them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray
+from uncurse.errors import UnsupportedModel
+from uncurse.inference.convergence import describe_convergence
+from uncurse.response.model import MediaModel
+from uncurse.response.saturation import Family, Saturation
+
+
+def names_money(outcome: str) -> bool:
+    """Whether an outcome's name says that it is revenue. "Sales" does not: it may count units."""
+    return re.search("revenue|turnover|gmv", outcome, re.IGNORECASE) is not None
+
+
+def hill_curve(height: FloatArray, scale: FloatArray, slope: FloatArray) -> Saturation:
+    """A Hill curve, as the much faster hyperbola where its slope is always 1."""
+    if (slope == 1).all():
+        return Saturation(Family.HYPERBOLA, height, scale)
+    return Saturation(Family.HILL, height, scale, slope)
+
+
+def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:
+    """Refuse draws for which a curve is undefined, and add what a plan should say about the sampler."""
+    columns, names = [np.empty((model.n_draws, 0))], []
+    for channel in model.channels:
+        curve, carryover = channel.saturation, channel.carryover
+        _refuse(curve.scale <= 0, f"The saturation scale of {channel.name!r} is not positive")
+        if curve.family in (Family.HILL, Family.POWER):
+            _refuse(curve.shape <= 0, f"The saturation exponent of {channel.name!r} is not positive")
+        if carryover.family in ("geometric", "delayed", "binomial"):
+            retention = carryover.parameters[0]
+            _refuse(
+                (retention < 0) | (retention > 1), f"The carry-over of {channel.name!r} is outside 0 to 1"
+            )
+        elif carryover.family != "given":
+            for parameter in carryover.parameters:
+                _refuse(parameter <= 0, f"A Weibull parameter of {channel.name!r} is not positive")
+        for name, draws in channel.parameters.items():
+            if len(draws) > 1:
+                # Geos often share one parameter, each in its own units.
+                shared = np.allclose(draws[:2] * draws[1::-1, :1], draws[1::-1] * draws[:2, :1], atol=0)
+                places = [""] if shared else [f" in {geo!r}" for geo in model.geos]
+                columns.append(draws[:, : len(places)])
+                names += [f"the {name} of {channel.name!r}{place}" for place in places]
+    source = model.source
+    by_chain = np.hstack(columns).reshape(source.n_chains, model.n_draws // source.n_chains, len(names))
+    warnings, notes = describe_convergence(by_chain, names, divergences=divergences)
+    return replace(
+        model, source=replace(source, warnings=source.warnings + warnings, notes=source.notes + notes)
+    )
+
+
+def _refuse(bad: BoolArray, fault: str) -> None:
+    if bad.any():
+        raise UnsupportedModel(
+            f"{fault} in {bad.any(axis=1).sum():,} of {len(bad):,} draws, and the curve is undefined there. "
+            "Fit again with a prior that keeps it in range."
+        )

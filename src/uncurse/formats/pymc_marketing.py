@@ -1,0 +1,237 @@
+"""PyMC-Marketing's fitted MMM, from its `.nc` file or from the object's `idata`."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from uncurse.arrays import DateArray, FloatArray
+from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.labelled import Group, Labelled
+from uncurse.formats.model_limits import require_small_array, require_within_limits
+from uncurse.formats.posterior import finished, names_money
+from uncurse.formats.pymc_families import carryover_of, class_name, saturation_of
+from uncurse.names import listed
+from uncurse.response.model import Channel, MediaModel
+from uncurse.response.source import Source
+from uncurse.response.window import replay
+
+_EFFECTS_WITHOUT_MEDIA = {"FourierEffect", "LinearTrendEffect", "EventAdditiveEffect", "ControlMuEffect"}
+_MULTIPLIER = "media_temporal_latent_multiplier"
+_TOTAL = "total_media_contribution_original_scale"
+# Wide enough for a model that was sampled in single precision.
+_TOLERANCE = 1e-4
+
+
+def is_pymc_marketing(tree: Group) -> bool:
+    return {"adstock", "saturation", "channel_columns"} <= set(tree.attributes)
+
+
+def read_pymc_marketing(tree: Group) -> MediaModel:
+    """The model in an inference tree, checked against the contributions that the tree itself holds."""
+    saved = _Saved(tree)
+    _refuse_unsupported(saved)
+    dates, media, spend = saved.history()
+    outcome = saved.attributes.get("target_column", "y")
+    version = saved.posterior.attributes.get("pymc_marketing_version", "")
+    source = Source(f"PyMC-Marketing {version}".strip(), outcome, names_money(outcome), saved.n_chains)
+    model = MediaModel(
+        _channels(saved, media, spend), dates, source, saved.geos, multiplier=_multiplier(saved)
+    )
+    stats = tree.child("sample_stats") if "sample_stats" in tree else None
+    divergences = stats.read("diverging").values.sum() if stats and "diverging" in stats else 0
+    return _checked(finished(model, divergences=int(divergences)), saved)
+
+
+class _Saved:
+    """The tree's variables, with all extra dimensions flattened into one geo axis."""
+
+    def __init__(self, tree: Group) -> None:
+        if "posterior" not in tree:
+            raise InputError("This PyMC-Marketing model has no posterior. Fit it, then save it.")
+        if "constant_data" not in tree or "channel_scale" not in tree.child("constant_data"):
+            raise UnsupportedModel(
+                "This PyMC-Marketing model lacks constant_data/channel_scale, so its units are unknown. Early "
+                "releases do not store it: fit with a current release, and save all groups."
+            )
+        self.tree, self.attributes = tree, tree.attributes
+        self.posterior, self.constants = tree.child("posterior"), tree.child("constant_data")
+        self.dims: tuple[str, ...] = tuple(self.setting("dims") or ())
+        self.sizes = {dim: self.constants.size(dim) for dim in (*self.dims, "channel")}
+        self.n_chains, self.length = self.posterior.size("chain"), self.posterior.size("draw")
+        self.n_geos = math.prod(self.sizes[dim] for dim in self.dims)
+        require_within_limits(
+            "The model",
+            channels=self.sizes["channel"],
+            geos=self.n_geos,
+            draws=self.n_chains * self.length,
+            periods=self.constants.size("date"),
+            lags=self.setting("adstock")["l_max"],
+        )
+        if not self.n_chains * self.length:
+            raise InputError("This PyMC-Marketing model's posterior has no draws. Fit it, then save it.")
+        self.labels = {dim: self.constants.labels(dim) for dim in self.sizes}
+        self.channels = self.labels["channel"]
+        self.geos = tuple(map(" / ".join, product(*map(self.labels.get, self.dims)))) if self.dims else ()
+
+    def setting(self, name: str) -> Any:
+        return json.loads(self.attributes.get(name, "null"))
+
+    def read(
+        self, group: Group, name: str, *, rows: tuple[str, ...], last: str = "channel", **at: int
+    ) -> FloatArray:
+        """A variable shaped (row, geo, `last`); an axis along which it does not vary has length 1."""
+        found = group.read(name, **at)
+        values = found.values
+        for axis, dim in enumerate(found.dims):
+            if dim in self.labels and (own := group.labels(dim)) != self.labels[dim]:
+                values = values.take([own.index(label) for label in self.labels[dim]], axis)
+        return self._flattened(name, Labelled(values, found.dims), rows, last)
+
+    def parameters(self, component: Mapping[str, Any]) -> dict[str, FloatArray]:
+        """An adstock's or saturation's parameters, each (draw, geo, channel)."""
+        found = {}
+        for name, prior in component["priors"].items():
+            variable = f"{component['prefix']}_{name}"
+            if variable in self.posterior:
+                found[name] = self.read(self.posterior, variable, rows=("chain", "draw"))
+            elif isinstance(prior, dict):
+                raise InputError(f"The posterior lacks {variable}. Save the model with all its variables.")
+            else:
+                found[name] = self._flattened(variable, self._constant(variable, prior), (), "channel")
+        return found
+
+    def history(self) -> tuple[DateArray, FloatArray, FloatArray]:
+        """Dates, media and spend, the last two shaped (period, geo, channel)."""
+        if "dims" not in self.attributes:
+            # The class without dimensions overwrites its constant data whenever it forecasts.
+            table = self.tree.child("fit_data")
+            media = np.stack([table.read(name).values for name in self.channels], axis=1)[:, None]
+            return table.dates(self.setting("date_column")), media, media
+        media = self.read(self.constants, "channel_data", rows=("date",))
+        if "channel_spend" in self.constants:
+            return (
+                self.constants.dates("date"),
+                media,
+                self.read(self.constants, "channel_spend", rows=("date",)),
+            )
+        if self.setting("cost_per_unit"):
+            raise InputError(
+                "The model has a cost per unit but no constant_data/channel_spend. Call "
+                "`mmm.set_cost_per_unit(prices)`, then save it again."
+            )
+        return self.constants.dates("date"), media, media
+
+    def _constant(self, name: str, value: Any) -> Labelled:
+        """A fixed parameter is saved without the names of its axes, so their lengths must tell them."""
+        values = np.array(value, dtype=float)
+        dims = tuple(self.sizes)
+        if values.shape == tuple(self.sizes.values())[len(dims) - values.ndim :]:
+            return Labelled(values, dims[len(dims) - values.ndim :])
+        by_size = {size: dim for dim, size in self.sizes.items()}
+        if len(by_size) < len(dims) or not set(values.shape) <= set(by_size):
+            raise UnsupportedModel(
+                f"{name} is fixed to an array of shape {values.shape}, whose axes the file does not name. "
+                f"Give it the axes {dims}, in that order."
+            )
+        return Labelled(values, tuple(by_size[size] for size in values.shape))
+
+    def _flattened(self, name: str, found: Labelled, rows: tuple[str, ...], last: str) -> FloatArray:
+        axes = (*rows, *self.dims, last)
+        if extra := [dim for dim in found.dims if dim not in axes]:
+            raise UnsupportedModel(
+                f"{name} varies by {listed(extra)}, which cannot be represented. Fit it with no dimensions "
+                f"beyond {listed(axes[len(rows) :])}."
+            )
+        values = found.arranged(axes)
+        n_rows = math.prod(values.shape[: len(rows)])
+        if set(found.dims) & set(self.dims):
+            shape = (*values.shape[: len(rows)], *map(self.sizes.get, self.dims), values.shape[-1])
+            require_small_array(name, shape)
+            values = np.broadcast_to(values, shape)
+        return values.reshape(n_rows, -1, values.shape[-1])
+
+
+def _refuse_unsupported(saved: _Saved) -> None:
+    likelihood = (saved.setting("model_config") or {}).get("likelihood", {})
+    link = "log" if likelihood.get("dist") == "LogNormal" else saved.attributes.get("link", "identity")
+    if link != "identity":
+        raise UnsupportedModel(
+            f"The model has a {link} link, under which channels multiply and do not add up. Fit it with "
+            "link='identity' and a likelihood on the outcome's own scale."
+        )
+    if (
+        unknown := {class_name(effect) for effect in saved.setting("mu_effects") or ()}
+        - _EFFECTS_WITHOUT_MEDIA
+    ):
+        raise UnsupportedModel(
+            f"The model has the extra effect {listed(sorted(unknown))}, through which media may act outside "
+            "its channels. Fit it with all paid media in `channel_columns`."
+        )
+
+
+def _channels(saved: _Saved, media: FloatArray, spend: FloatArray) -> tuple[Channel, ...]:
+    adstock, saturation = saved.setting("adstock"), saved.setting("saturation")
+    decays, curves = saved.parameters(adstock), saved.parameters(saturation)
+    scales = {name: saved.read(saved.constants, f"{name}_scale", rows=()) for name in ("channel", "target")}
+    channels = []
+    for index, name in enumerate(saved.channels):
+        units = _of_channel(scales, index)
+        # The library takes media to be zero where its scale is.
+        ran = units["channel"] != 0
+        curve = saturation_of(saturation, _of_channel(curves, index))
+        curve = replace(
+            curve,
+            height=curve.height * units["target"] * (1 if ran.all() else ran),
+            scale=curve.scale * np.where(ran, units["channel"], 1),
+        )
+        carryover = carryover_of(adstock, _of_channel(decays, index))
+        saturate_first = saved.setting("adstock_first") is False
+        channels.append(Channel(name, spend[..., index], media[..., index], curve, carryover, saturate_first))
+    return tuple(channels)
+
+
+def _of_channel(arrays: Mapping[str, FloatArray], index: int) -> dict[str, FloatArray]:
+    return {name: values[..., index if values.shape[2] > 1 else 0] for name, values in arrays.items()}
+
+
+def _multiplier(saved: _Saved) -> FloatArray | None:
+    if not saved.setting("time_varying_media"):
+        return None
+    if _MULTIPLIER not in saved.posterior:
+        raise InputError(f"The posterior lacks {_MULTIPLIER}. Save the model with all its variables.")
+    return saved.read(saved.posterior, _MULTIPLIER, rows=("chain", "draw"), last="date")
+
+
+def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
+    """Compare three draws with what the library itself worked out, by channel where that is stored."""
+    by_channel = "channel_contribution" in saved.posterior
+    if not by_channel and _TOTAL not in saved.posterior:
+        note = "The file holds no contributions of its own, so these curves could not be checked against it."
+        return replace(model, source=replace(model.source, notes=(*model.source.notes, note)))
+    draws = np.unique(np.linspace(0, model.n_draws - 1, 3).astype(np.int64))
+    curves = replay(model)
+    units = saved.read(saved.constants, "target_scale", rows=())
+    for draw, ours in zip(draws.tolist(), curves.evaluate(curves.arms.current, draws=draws)[0], strict=True):
+        at = dict(zip(("chain", "draw"), divmod(draw, saved.length), strict=True))
+        if by_channel:
+            theirs = (saved.read(saved.posterior, "channel_contribution", rows=("date",), **at) * units).sum(
+                (0, 1)
+            )
+        else:
+            ours, theirs = ours.sum(keepdims=True), saved.posterior.read(_TOTAL, **at).values.reshape(1)
+        wrong = ~(np.abs(ours - theirs) <= _TOLERANCE * (np.abs(theirs) + 0.01 * np.abs(ours).sum()))
+        if wrong.any():
+            index = int(wrong.argmax())
+            subject = repr(saved.channels[index]) if by_channel else "all media"
+            raise UnsupportedModel(
+                f"The model's parameters give {subject} a contribution of {ours[index]:,.6g} in chain "
+                f"{at['chain']}, draw {at['draw']}, but it stores {theirs[index]:,.6g}. It has a custom part, "
+                "or its data changed after the fit. Save it straight after fitting, or give its response "
+                "curves as a curve table."
+            )
+    return model

@@ -1,0 +1,73 @@
+"""The readers against real fits, with the numbers that the peers worked out for them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from uncurse.formats.loading import load
+from uncurse.formats.pymc_families import carryover_of, saturation_of
+from uncurse.response.model import Channel, MediaModel
+from uncurse.response.window import replay
+
+PYMC = ["a_geometric_logistic", "b_delayed_hill", "c_geo3_geometric_logistic", "d_satfirst_weibull_tvp"]
+MERIDIAN = ["national", "geo5_rf", "variants_priordraws"]
+
+
+def by_draw_and_arm(table, column, arms):
+    arm = table["channel"] + " / " + table["geo"] if "geo" in table else table["channel"]
+    wide = table.assign(arm=arm).pivot(index=["chain", "draw"], columns="arm", values=column)
+    return wide[list(arms.names)].to_numpy()
+
+
+def assert_contributions_equal(model, path, column):
+    table = pd.read_csv(path)
+    curves = replay(model, by="geo" if "geo" in table else "channel")
+    assert table["multiplier"].nunique() > 1
+    for multiple, rows in table.groupby("multiplier"):
+        ours = curves.evaluate(curves.arms.current * multiple)[0]
+        np.testing.assert_allclose(ours, by_draw_and_arm(rows, column, curves.arms), rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", PYMC)
+def test_pymc_marketing_contributions(shared_data, name):
+    folder = shared_data / "models" / "pymc-marketing"
+    model = load(folder / f"{name}.nc")
+    assert_contributions_equal(model, folder / f"{name}_contribution.csv", "contribution")
+    assert bool(model.source.warnings) == (name == "d_satfirst_weibull_tvp")
+
+
+@pytest.mark.parametrize("name", MERIDIAN)
+def test_meridian_contributions_and_marginal_roi(shared_data, name):
+    folder = shared_data / "models" / "meridian"
+    model = load(folder / f"{name}.binpb")
+    assert_contributions_equal(model, folder / f"{name}_incremental.csv", "incremental_revenue")
+    assert not model.source.warnings
+
+    curves = replay(model)
+    spend = curves.arms.current
+    (now, slope), (more, later_slope) = curves.evaluate(spend), curves.evaluate(1.01 * spend)
+    theirs = by_draw_and_arm(pd.read_csv(folder / f"{name}_mroi.csv"), "mroi", curves.arms)
+    np.testing.assert_allclose((more - now) / (0.01 * spend), theirs, rtol=1e-8)
+    np.testing.assert_allclose((slope + later_slope) / 2, theirs, rtol=1e-4)
+    np.testing.assert_allclose(slope, theirs, rtol=0.01)
+
+
+def test_pymc_marketing_families_period_by_period(shared_data):
+    reference = json.loads((shared_data / "models" / "pymc-marketing" / "families.json").read_text())
+    media = np.array(reference["x"])[:, None]
+    dates = np.datetime64("2024-01-01") + np.arange(len(media)).astype("timedelta64[D]")
+    assert len(reference["cases"]) == 26
+    for case in reference["cases"]:
+        settings = case | {"__type__": case["name"], "mode": "After"}
+        values = {name: np.full((1, 1), value) for name, value in case["params"].items()}
+        if "Adstock" in case["name"]:
+            straight = saturation_of({"__type__": "NoSaturation"}, {"beta": np.ones((1, 1))})
+            channel = Channel("x", media, media, straight, carryover_of(settings, values))
+        else:
+            channel = Channel("x", media, media, saturation_of(settings, values))
+        for period, expected in enumerate(case["y"]):
+            only = np.eye(len(media))[None, None, period]
+            curves = replay(MediaModel((channel,), dates, multiplier=only))
+            assert curves.evaluate(curves.arms.current)[0].item() == pytest.approx(expected, rel=1e-9), case
