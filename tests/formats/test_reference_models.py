@@ -64,10 +64,35 @@ def test_pymc_marketing_families_period_by_period(shared_data):
         values = {name: np.full((1, 1), value) for name, value in case["params"].items()}
         if "Adstock" in case["name"]:
             straight = saturation_of({"__type__": "NoSaturation"}, {"beta": np.ones((1, 1))})
-            channel = Channel("x", media, media, straight, carryover_of(settings, values))
+            channel = Channel("x", media, media, straight, carryover_of(settings, values, "1.3.0"))
         else:
             channel = Channel("x", media, media, saturation_of(settings, values))
         for period, expected in enumerate(case["y"]):
             only = np.eye(len(media))[None, None, period]
             curves = replay(MediaModel((channel,), dates, multiplier=only))
             assert curves.evaluate(curves.arms.current)[0].item() == pytest.approx(expected, rel=1e-9), case
+
+
+@pytest.mark.parametrize(
+    ("name", "window"),
+    [("2022_hackathon", ("2016-11-21", "2018-08-20")), ("v3.11.1_demo", ("2016-01-04", "2018-12-31"))],
+)
+def test_robyn_pareto_models(shared_data, name, window):
+    folder = shared_data / "models" / "robyn" / name
+    curves = replay(load(folder))
+    ids = pd.read_csv(folder / "pareto_hyperparameters.csv")["solID"]
+    table = pd.read_csv(folder / "pareto_aggregated.csv").pivot(index="solID", columns="rn")
+    channels = list(curves.arms.channels)
+    assert curves.dates == window
+    assert sorted(channels) == ["facebook_S", "ooh_S", "print_S", "search_S", "tv_S"]
+    np.testing.assert_allclose(curves.arms.current, table["total_spend"][channels].iloc[0], rtol=1e-12)
+    theirs = table["xDecompAgg"].loc[ids, channels]
+    np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0], theirs, rtol=1e-9)
+
+
+def test_robyn_selected_model(shared_data):
+    path = shared_data / "models" / "robyn" / "v3.11.1_demo" / "RobynModel-3_165_9.json"
+    curves = replay(load(path))
+    summary = pd.DataFrame(json.loads(path.read_text())["ExportedModel"]["summary"]).set_index("variable")
+    theirs = summary.loc[list(curves.arms.channels), "decompAgg"]
+    np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0][0], theirs, rtol=1e-9)

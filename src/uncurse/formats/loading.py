@@ -20,6 +20,7 @@ _SIGNATURES = {
     b"CDF\x01": "netcdf",
     b"CDF\x02": "netcdf",
     b"marketing_data {": "text protobuf",
+    b"{": "json",
     **{bytes([0x80, protocol]): "pickle" for protocol in range(2, 6)},
 }
 _SUFFIXES = {
@@ -27,6 +28,9 @@ _SUFFIXES = {
     ".binpb": "protobuf",
     ".txtpb": "text protobuf",
     ".textproto": "text protobuf",
+    ".json": "json",
+    ".rds": "r",
+    ".rdata": "r",
     ".pkl": "pickle",
     ".pickle": "pickle",
     ".joblib": "pickle",
@@ -41,8 +45,9 @@ def load(source: Any, **table_options: Any) -> MediaModel | Curves:
     Parameters
     ----------
     source
-        The path of a model file or curve table, a DataFrame of curves, or a fitted PyMC-Marketing or
-        Meridian object. A `MediaModel` or `Curves` is returned as it is.
+        The path of a model file, a Robyn output folder or a curve table; a DataFrame of curves; a fitted
+        PyMC-Marketing, Meridian or mmm-framework object, or the last one's `ResponseCurves`. A
+        `MediaModel` or `Curves` is returned as it is.
     **table_options
         For a table: `encoding`, `decimal`, `date_order` and `sheet`.
 
@@ -66,20 +71,28 @@ def load(source: Any, **table_options: Any) -> MediaModel | Curves:
     return read_curves(table)
 
 
-def load_model(source: Any) -> MediaModel | Curves | None:
-    """Like `load`, but None for anything that may be a table: curves or a history."""
+def load_model(source: Any, *, by_geo: bool = False) -> MediaModel | Curves | None:
+    """Like `load`, but None for anything that may be a table: curves or a history.
+
+    `by_geo` matters only to a fitted mmm-framework model, whose curves are sampled as it is read.
+    """
     if isinstance(source, MediaModel | Curves):
         return source
     if isinstance(source, str | PathLike):
         return _from_path(Path(source).expanduser())
     with _reading(f"This {type(source).__name__} object"):
-        return _from_object(source)
+        return _from_object(source, by_geo)
 
 
 def _from_path(path: Path) -> MediaModel | None:
     kind = _kind_of(path)
     if kind == "pickle":
         raise _pickle_refused(path)
+    if kind == "r":
+        raise InputError(
+            f"{path} is an R object, which is not read. For Robyn, export the model with "
+            "`robyn_write(InputCollect, OutputCollect, select_model)` and give that JSON file."
+        )
     with _reading(str(path)):
         if kind == "netcdf":
             return _from_netcdf(path)
@@ -87,6 +100,12 @@ def _from_path(path: Path) -> MediaModel | None:
             from uncurse.formats.meridian_file import read_meridian
 
             return read_meridian(path, text=kind == "text protobuf")
+        if kind == "json":
+            from uncurse.formats.robyn_files import read_robyn_json
+
+            return read_robyn_json(path)
+        if kind == "folder":
+            return _from_folder(path)
     return None
 
 
@@ -125,11 +144,30 @@ def _from_netcdf(path: Path) -> MediaModel:
     )
 
 
-def _from_object(source: Any) -> MediaModel | Curves | None:
+def _from_folder(path: Path) -> MediaModel:
+    from uncurse.formats.robyn_files import is_robyn_folder, read_robyn_folder
+
+    if is_robyn_folder(path):
+        return read_robyn_folder(path)
+    if any((path / name).exists() for name in ("zarr.json", ".zgroup")):
+        way_out = f"Convert this Zarr store with `MMM.load({str(path)!r}).save('model.nc')`."
+    elif (path / "configs.json").exists():
+        way_out = "For mmm-framework, load the model in Python and pass the object to `uncurse.optimize`."
+    else:
+        way_out = "Give a model file, or the folder that holds Robyn's pareto_aggregated.csv."
+    raise InputError(f"{path} is a folder, and not one of Robyn's Pareto models. {way_out}")
+
+
+def _from_object(source: Any, by_geo: bool) -> MediaModel | Curves | None:
+    from uncurse.formats import mmm_framework
     from uncurse.formats.labelled import LiveGroup
     from uncurse.formats.meridian import is_live_meridian, read_live_meridian
     from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
 
+    if mmm_framework.is_response_curves(source):
+        return mmm_framework.read_response_curves(source)
+    if mmm_framework.is_fitted_model(source):
+        return mmm_framework.read_fitted_model(source, by_geo=by_geo)
     if is_live_meridian(source):
         return read_live_meridian(source, getattr(sys.modules.get("meridian"), "__version__", ""))
     tree = getattr(source, "idata", source)

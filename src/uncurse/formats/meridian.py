@@ -10,7 +10,7 @@ from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.labelled import LiveGroup
 from uncurse.formats.model_limits import require_within_limits
-from uncurse.formats.posterior import finished, hill_curve
+from uncurse.formats.posterior import divergences_in, finished, hill_curve
 from uncurse.response.carryover import Carryover
 from uncurse.response.flighting import ratio
 from uncurse.response.model import Channel, MediaModel
@@ -162,7 +162,6 @@ def read_live_meridian(model: Any, version: str) -> MediaModel:
         )
         if media is not None
     )
-    stats = tree.child("sample_stats") if "sample_stats" in tree else None
     fit = MeridianFit(
         version=version,
         dates=np.array(data.media_time.values, dtype="datetime64[D]"),
@@ -176,7 +175,7 @@ def read_live_meridian(model: Any, version: str) -> MediaModel:
         hill_before_adstock=spec.hill_before_adstock,
         decay=getattr(spec, "adstock_decay_spec", ""),
         saturation=getattr(spec, "saturation_spec", ""),
-        divergences=int(stats.read("diverging").values.sum()) if stats and "diverging" in stats else 0,
+        divergences=divergences_in(tree),
     )
     return media_model(fit)
 

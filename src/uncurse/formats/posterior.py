@@ -7,6 +7,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
 from uncurse.errors import UnsupportedModel
+from uncurse.formats.labelled import Group
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.model import MediaModel
 from uncurse.response.saturation import Family, Saturation
@@ -22,6 +23,13 @@ def hill_curve(height: FloatArray, scale: FloatArray, slope: FloatArray) -> Satu
     if (slope == 1).all():
         return Saturation(Family.HYPERBOLA, height, scale)
     return Saturation(Family.HILL, height, scale, slope)
+
+
+def divergences_in(tree: Group) -> int:
+    """How many of an inference tree's draws diverged."""
+    if "sample_stats" in tree and "diverging" in (stats := tree.child("sample_stats")):
+        return int(np.count_nonzero(stats.read("diverging").values))
+    return 0
 
 
 def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:

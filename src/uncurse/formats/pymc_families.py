@@ -83,12 +83,18 @@ def saturation_of(settings: Mapping[str, Any], parameters: Mapping[str, FloatArr
     return _known(settings, _SATURATIONS, "saturation")(**parameters)
 
 
-def carryover_of(settings: Mapping[str, Any], parameters: Mapping[str, FloatArray]) -> Carryover:
-    """One channel's carry-over, from its parameters, each (draw, geo)."""
+def carryover_of(
+    settings: Mapping[str, Any], parameters: Mapping[str, FloatArray], version: str
+) -> Carryover:
+    """One channel's carry-over under a release of the library, from its parameters, each (draw, geo)."""
     n_lags = int(settings["l_max"])
+    if n_lags < 1:
+        raise ValueError(f"its l_max is {n_lags}")
     family, values = _known(settings, _ADSTOCKS, "adstock")(n_lags, **parameters)
     if family == "given":
         return Carryover()
+    if family == "weibull_cdf" and version.startswith(("0.", "1.0.", "1.1.", "1.2.")):
+        n_lags += 1
     if settings["mode"] != "After":
         raise UnsupportedModel(
             f"The model's adstock has mode={settings['mode']!r}, under which media acts before it runs. Fit "

@@ -13,7 +13,7 @@ from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.labelled import Group, Labelled
 from uncurse.formats.model_limits import require_small_array, require_within_limits
-from uncurse.formats.posterior import finished, names_money
+from uncurse.formats.posterior import divergences_in, finished, names_money
 from uncurse.formats.pymc_families import carryover_of, class_name, saturation_of
 from uncurse.names import listed
 from uncurse.response.model import Channel, MediaModel
@@ -37,14 +37,11 @@ def read_pymc_marketing(tree: Group) -> MediaModel:
     _refuse_unsupported(saved)
     dates, media, spend = saved.history()
     outcome = saved.attributes.get("target_column", "y")
-    version = saved.posterior.attributes.get("pymc_marketing_version", "")
-    source = Source(f"PyMC-Marketing {version}".strip(), outcome, names_money(outcome), saved.n_chains)
+    source = Source(f"PyMC-Marketing {saved.version}".strip(), outcome, names_money(outcome), saved.n_chains)
     model = MediaModel(
         _channels(saved, media, spend), dates, source, saved.geos, multiplier=_multiplier(saved)
     )
-    stats = tree.child("sample_stats") if "sample_stats" in tree else None
-    divergences = stats.read("diverging").values.sum() if stats and "diverging" in stats else 0
-    return _checked(finished(model, divergences=int(divergences)), saved)
+    return _checked(finished(model, divergences=divergences_in(tree)), saved)
 
 
 class _Saved:
@@ -55,11 +52,12 @@ class _Saved:
             raise InputError("This PyMC-Marketing model has no posterior. Fit it, then save it.")
         if "constant_data" not in tree or "channel_scale" not in tree.child("constant_data"):
             raise UnsupportedModel(
-                "This PyMC-Marketing model lacks constant_data/channel_scale, so its units are unknown. Early "
-                "releases do not store it: fit with a current release, and save all groups."
+                "This PyMC-Marketing model lacks constant_data/channel_scale, so its units are unknown. "
+                "Early releases do not store it: fit with a current release, and save all groups."
             )
         self.tree, self.attributes = tree, tree.attributes
         self.posterior, self.constants = tree.child("posterior"), tree.child("constant_data")
+        self.version = str(self.posterior.attributes.get("pymc_marketing_version", ""))
         self.dims: tuple[str, ...] = tuple(self.setting("dims") or ())
         self.sizes = {dim: self.constants.size(dim) for dim in (*self.dims, "channel")}
         self.n_chains, self.length = self.posterior.size("chain"), self.posterior.size("draw")
@@ -76,7 +74,8 @@ class _Saved:
             raise InputError("This PyMC-Marketing model's posterior has no draws. Fit it, then save it.")
         self.labels = {dim: self.constants.labels(dim) for dim in self.sizes}
         self.channels = self.labels["channel"]
-        self.geos = tuple(map(" / ".join, product(*map(self.labels.get, self.dims)))) if self.dims else ()
+        places = product(*(self.labels[dim] for dim in self.dims))
+        self.geos = tuple(map(" / ".join, places)) if self.dims else ()
 
     def setting(self, name: str) -> Any:
         return json.loads(self.attributes.get(name, "null"))
@@ -99,7 +98,7 @@ class _Saved:
             variable = f"{component['prefix']}_{name}"
             if variable in self.posterior:
                 found[name] = self.read(self.posterior, variable, rows=("chain", "draw"))
-            elif isinstance(prior, dict):
+            elif isinstance(prior, dict) and "data" not in prior:
                 raise InputError(f"The posterior lacks {variable}. Save the model with all its variables.")
             else:
                 found[name] = self._flattened(variable, self._constant(variable, prior), (), "channel")
@@ -127,7 +126,9 @@ class _Saved:
         return self.constants.dates("date"), media, media
 
     def _constant(self, name: str, value: Any) -> Labelled:
-        """A fixed parameter is saved without the names of its axes, so their lengths must tell them."""
+        """A fixed parameter. Where it is saved without the names of its axes, their lengths tell them."""
+        if isinstance(value, dict):
+            return Labelled(np.array(value["data"], dtype=float), tuple(value["dims"]))
         values = np.array(value, dtype=float)
         dims = tuple(self.sizes)
         if values.shape == tuple(self.sizes.values())[len(dims) - values.ndim :]:
@@ -150,7 +151,7 @@ class _Saved:
         values = found.arranged(axes)
         n_rows = math.prod(values.shape[: len(rows)])
         if set(found.dims) & set(self.dims):
-            shape = (*values.shape[: len(rows)], *map(self.sizes.get, self.dims), values.shape[-1])
+            shape = (*values.shape[: len(rows)], *(self.sizes[dim] for dim in self.dims), values.shape[-1])
             require_small_array(name, shape)
             values = np.broadcast_to(values, shape)
         return values.reshape(n_rows, -1, values.shape[-1])
@@ -189,7 +190,7 @@ def _channels(saved: _Saved, media: FloatArray, spend: FloatArray) -> tuple[Chan
             height=curve.height * units["target"] * (1 if ran.all() else ran),
             scale=curve.scale * np.where(ran, units["channel"], 1),
         )
-        carryover = carryover_of(adstock, _of_channel(decays, index))
+        carryover = carryover_of(adstock, _of_channel(decays, index), saved.version)
         saturate_first = saved.setting("adstock_first") is False
         channels.append(Channel(name, spend[..., index], media[..., index], curve, carryover, saturate_first))
     return tuple(channels)
@@ -211,12 +212,12 @@ def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
     """Compare three draws with what the library itself worked out, by channel where that is stored."""
     by_channel = "channel_contribution" in saved.posterior
     if not by_channel and _TOTAL not in saved.posterior:
-        note = "The file holds no contributions of its own, so these curves could not be checked against it."
+        note = "The model stores no contributions, so these curves could not be checked against its own."
         return replace(model, source=replace(model.source, notes=(*model.source.notes, note)))
     draws = np.unique(np.linspace(0, model.n_draws - 1, 3).astype(np.int64))
-    curves = replay(model)
+    responses, _ = replay(model).evaluate(np.array([c.spend.sum() for c in model.channels]), draws)
     units = saved.read(saved.constants, "target_scale", rows=())
-    for draw, ours in zip(draws.tolist(), curves.evaluate(curves.arms.current, draws=draws)[0], strict=True):
+    for draw, ours in zip(draws.tolist(), responses, strict=True):
         at = dict(zip(("chain", "draw"), divmod(draw, saved.length), strict=True))
         if by_channel:
             theirs = (saved.read(saved.posterior, "channel_contribution", rows=("date",), **at) * units).sum(
@@ -230,8 +231,8 @@ def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
             subject = repr(saved.channels[index]) if by_channel else "all media"
             raise UnsupportedModel(
                 f"The model's parameters give {subject} a contribution of {ours[index]:,.6g} in chain "
-                f"{at['chain']}, draw {at['draw']}, but it stores {theirs[index]:,.6g}. It has a custom part, "
-                "or its data changed after the fit. Save it straight after fitting, or give its response "
-                "curves as a curve table."
+                f"{at['chain']}, draw {at['draw']}, but it stores {theirs[index]:,.6g}. It has a custom "
+                "part, or its data changed after the fit. Save it straight after fitting, or give its "
+                "response curves as a curve table."
             )
     return model

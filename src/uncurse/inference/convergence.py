@@ -83,7 +83,7 @@ def _describe_mixing(draws: FloatArray, names: Sequence[str]) -> tuple[list[str]
         draws, names = draws[..., suspects], [names[i] for i in suspects]
     size = n_chains * length
     values, ess = np.nan_to_num(rhat(draws), nan=1.0, posinf=np.inf), bulk_ess(draws)
-    worst = int(values.argmax())
+    worst, scarcest = int(values.argmax()), int(ess.argmin())
     beyond_chance = values[worst] > _rhat_by_chance(n_chains, length, n_parameters)
     # In a smaller sample the estimate of ESS is itself too noisy to go by.
     stuck = size >= _LOW_ESS and ess.min() < min(_LOW_ESS, size / 8)
@@ -97,7 +97,7 @@ def _describe_mixing(draws: FloatArray, names: Sequence[str]) -> tuple[list[str]
         return [], [f"The model's chains differ slightly: {found}. A longer fit would settle it."]
     if stuck:
         return [], [
-            f"The {size:,} draws are worth only {ess.min():.0f} independent ones for {names[ess.argmin()]}, "
+            f"The {size:,} draws are worth only {ess.min():.0f} independent ones for {names[scarcest]}, "
             "so the ends of intervals are rough. A longer fit would steady them."
         ]
     return [], []

@@ -1,0 +1,100 @@
+"""The reader knows mmm-framework's objects only by their attributes, which these stand-ins have."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.loading import load, load_model
+
+SIZE = np.random.default_rng(0).uniform(50, 150, (40, 1, 2))
+MEDIA = np.array([[10.0, 4000], [30, 0], [20, 2000], [50, 0]])
+
+
+def saturated(media):
+    return SIZE * -np.expm1(-media / [40, 5000])
+
+
+def response_curves(base=(100.0, 50.0), names=("tv", "search"), multiples=(0, 0.5, 1, 2)):
+    return SimpleNamespace(
+        channel_names=list(names),
+        multipliers=np.array(multiples),
+        base_spend=np.array(base),
+        contributions=SIZE.transpose(0, 2, 1) * np.sqrt(np.outer(base, multiples)),
+        obs_max_spend=np.array([30.0, 10.0]),
+        n_obs=5,
+    )
+
+
+def fitted_model(**search):
+    priced = {"measurement_unit": "impressions", "spend_column": None, "cpm": None, "cpc": None} | search
+    return SimpleNamespace(
+        _trace={"posterior": xr.Dataset(coords={"chain": range(2), "draw": range(20)})},
+        X_media_raw=MEDIA,
+        channel_names=["tv", "search"],
+        has_geo=True,
+        geo_names=["north", "south"],
+        geo_idx=np.array([0, 1, 0, 1]),
+        spend_raw={"search": np.array([7.0, 0, 5, 0])},
+        mff_config=SimpleNamespace(
+            kpi=SimpleNamespace(name="Revenue"), get_media_config={"search": SimpleNamespace(**priced)}.get
+        ),
+        sample_channel_contributions=lambda X_media: saturated(X_media),
+    )
+
+
+@pytest.mark.parametrize("multiples", [(0, 0.5, 1, 2), (2, 0, 1, 0.5)])
+def test_response_curves_pass_through_their_samples(multiples):
+    curves = load(response_curves(multiples=multiples))
+    assert curves.arms.names == ("tv", "search")
+    assert curves.arms.current.tolist() == [100, 50]
+    assert curves.arms.observed.tolist() == [150, 50]
+    np.testing.assert_allclose(curves.evaluate(np.array([200, 25]))[0], SIZE[:, 0] * np.sqrt([200, 25]))
+
+
+def test_geos_come_from_a_dict_or_from_combined_arms():
+    curves = load({"north": response_curves(), "south": response_curves(base=(9.0, 0.0))})
+    assert curves.arms.names == ("tv / north", "search / north", "tv / south", "search / south")
+    np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0][:, 2:], SIZE[:, 0] * [3, 0])
+    assert load(response_curves(names=["0 │ tv", "1 │ tv"])).arms.names == ("tv / 0", "tv / 1")
+    with pytest.raises(InputError, match="different multipliers"):
+        load({"north": response_curves(), "south": response_curves(multiples=(0, 1, 2, 3))})
+
+
+@pytest.mark.parametrize(
+    ("price", "spend"), [({"cpm": 5}, 30), ({"cpc": 0.1}, 600), ({"spend_column": "x"}, 12)]
+)
+def test_a_fitted_model_is_sampled_in_money(price, spend):
+    curves = load(fitted_model(**price))
+    assert curves.arms.current.tolist() == pytest.approx([110, spend])
+    assert (curves.source.outcome, curves.source.is_money, curves.source.n_chains) == ("Revenue", True, 2)
+    for multiple, tolerance in ((1, 1e-12), (0.6, 1e-3), (1.9, 1e-3)):
+        ours = curves.evaluate(multiple * curves.arms.current)[0]
+        np.testing.assert_allclose(ours, saturated(multiple * MEDIA).sum(axis=1), rtol=tolerance)
+
+
+def test_a_fitted_model_by_geo():
+    curves = load_model(fitted_model(cpm=5), by_geo=True)
+    assert curves.arms.names == ("tv / north", "search / north", "tv / south", "search / south")
+    assert curves.arms.current.tolist() == [30, 30, 80, 0]
+    expected = saturated(MEDIA).reshape(40, 2, 4).sum(axis=1)
+    np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0], expected)
+
+
+def test_what_cannot_be_planned_is_refused():
+    def multiplicative(X_media):
+        raise NotImplementedError
+
+    model = fitted_model(cpm=5)
+    with pytest.raises(UnsupportedModel, match="'search' is not measured in money"):
+        load(fitted_model())
+    model.sample_channel_contributions, model.has_geo = multiplicative, False
+    with pytest.raises(UnsupportedModel, match="multiplicative"):
+        load(model)
+    with pytest.raises(InputError, match="no geos"):
+        load_model(model, by_geo=True)
+    model._trace = None
+    with pytest.raises(InputError, match="has not been fitted"):
+        load(model)
