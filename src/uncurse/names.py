@@ -40,3 +40,8 @@ def listed(names: Iterable[str], *, most: int = 6) -> str:
     if len(shown) > most:
         shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def figure(value: float) -> str:
+    """An amount for a message, with separators and without float noise: 2,300,000 or 0.125."""
+    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"

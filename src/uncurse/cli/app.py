@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from uncurse.cli import frontier, plan, score
 from uncurse.errors import UncurseError
 
 app = typer.Typer(
@@ -12,11 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _group() -> None:
-    pass
+for module in (plan, score, frontier):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
 
 
 def main() -> None:

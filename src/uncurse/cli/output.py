@@ -15,7 +15,14 @@ Output = Annotated[
 ]
 Level = Annotated[float, typer.Option(help="Probability inside each interval.", rich_help_panel="Output")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random stream.")]
-Encoding = Annotated[str, typer.Option(help="Text encoding of the tables read.")]
+Encoding = Annotated[str, typer.Option(help="Text encoding.", rich_help_panel="Tables")]
+DateOrder = Annotated[
+    str | None, typer.Option(help="dmy, mdy or ymd, where dates leave it open.", rich_help_panel="Tables")
+]
+Decimal = Annotated[
+    str | None, typer.Option(help="point or comma, where numbers leave it open.", rich_help_panel="Tables")
+]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel="Tables")]
 
 
 def deliver(

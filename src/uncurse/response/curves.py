@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from uncurse.arrays import FloatArray, IntArray
@@ -17,7 +16,8 @@ class Curves(Surface):
     Attributes
     ----------
     grid
-        For sampled curves, the spends at which they were sampled, shape (arm, point).
+        For sampled curves, the spends at which they were sampled, shape (arm, point). Their
+        values and slopes there fix them everywhere.
     """
 
     grid: FloatArray | None = None

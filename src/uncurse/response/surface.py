@@ -50,6 +50,11 @@ class Surface(ABC):
             )
         return response, slope
 
+    def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
+        """As `evaluate`, with the response summed over arms."""
+        response, slope = self.evaluate(spend, draws)
+        return response.sum(axis=1), slope
+
     def envelope(self) -> "Surface | None":
         """A surface, concave in every draw, whose total is nowhere lower: itself, another, or None."""
         return None

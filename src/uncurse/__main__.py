@@ -1,0 +1,6 @@
+"""`python -m uncurse`."""
+
+from uncurse.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""`uncurse frontier`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from uncurse.cli import groups
+from uncurse.cli.output import AsJson, Output, deliver
+
+
+@groups.taking(groups.planning, groups.tables)
+def command(
+    source: groups.SourceFile,
+    points: Annotated[
+        int, typer.Option(help="How many budgets, in even steps over what the rules allow.")
+    ] = 50,
+    budgets: Annotated[str | None, typer.Option(help="The budgets instead, such as 1M,1.5M,2M.")] = None,
+    as_json: AsJson = False,
+    output: Output = None,
+    **options: Any,
+) -> None:
+    """Trace response, shadow price and allocation against the budget, and find where spend stops paying."""
+    from uncurse.api import frontier
+    from uncurse.report.terminal_frontier import show_frontier
+
+    levels = None if budgets is None else [groups.amount(text) for text in budgets.split(",")]
+    deliver(
+        lambda: frontier(source, levels, points=points, **options),
+        show_frontier,
+        as_json=as_json,
+        output=output,
+        inputs=groups.input_files(source, **options),
+    )

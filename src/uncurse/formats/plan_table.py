@@ -1,0 +1,61 @@
+"""Tables that users type: a plan to score, and a pattern to follow."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uncurse.errors import InputError
+from uncurse.formats.table import read_table
+
+
+@dataclass(frozen=True)
+class TypedPlan:
+    """Each row's labels (None if arms are given by position) and spend, and what the rows split by."""
+
+    labels: list[tuple[str, ...]] | None
+    amounts: list[Any]
+    by: str = "channel"
+
+
+def read_plan(source: Any, **table_options: Any) -> TypedPlan:
+    """A plan from a mapping or Series by name, a plain sequence, or a table of `channel` and `spend`."""
+    if isinstance(source, Mapping) or (hasattr(source, "items") and getattr(source, "ndim", 0) == 1):
+        keys = [tuple(map(str, key)) if isinstance(key, tuple) else (str(key),) for key, _ in source.items()]
+        by = "geo" if any(len(key) > 1 for key in keys) else "channel"
+        return TypedPlan(keys, [spend for _, spend in source.items()], by)
+    if isinstance(source, list | tuple | np.ndarray):
+        return TypedPlan(None, list(source))
+    table = read_table(source, **table_options)
+    labels, by = [table.text(table.require("channel"))], "channel"
+    for name in ("geo", "period"):
+        if (column := table.find(name)) and table.kind(column) != "empty":
+            text, by = table.text(column), name
+            if name == "period" and all(re.fullmatch(r"\d{4}-\d\d", month) for month in text):
+                by = "month"
+            elif name == "period":
+                text = [str(date) for date in table.dates(column)]
+            labels.append(text)
+    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(table.require("spend")).tolist(), by)
+
+
+def read_patterns(source: Any) -> dict[str, Sequence[float]]:
+    """Each channel's relative spend by period, from a mapping, or a table with a column per channel."""
+    if isinstance(source, Mapping):
+        patterns = {str(name): np.asarray(shares, dtype=float) for name, shares in source.items()}
+    else:
+        table = read_table(source)
+        dates = [column for column in table.columns if table.kind(column) == "date"]
+        order = np.argsort(table.dates(dates[0]), kind="stable") if dates else np.arange(len(table))
+        counters = [table.find(name) for name in ("period", "week", "month")]
+        patterns = {
+            column: table.numbers(column)[order] for column in table.columns if column not in dates + counters
+        }
+    for name, shares in patterns.items():
+        if shares.ndim != 1 or not (np.isfinite(shares) & (shares >= 0)).all() or not shares.any():
+            raise InputError(
+                f"The pattern of {name!r} must be one number per period, none negative and not all zero."
+            )
+    return {name: shares.tolist() for name, shares in patterns.items()}

@@ -1,0 +1,83 @@
+"""Choosing plans on a subset of the draws. Every way of valuing a plan goes through this interface."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.inference.folds import Folds
+from uncurse.planning.objective import Objective
+from uncurse.response.surface import Surface
+from uncurse.solver.local import LocalModel
+from uncurse.solver.region import Region
+
+NEGLIGIBLE = 1e-9  # today's plan is kept unless another beats it by this share of the response
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    """What is maximized.
+
+    Attributes
+    ----------
+    today
+        Today's plan, if it is known and lies on this surface.
+    today_total
+        Each draw's total under today's plan; zeros if there is none.
+    price
+        Outcome that each unit of spend must return; it is charged against the total.
+    """
+
+    surface: Surface
+    objective: Objective
+    folds: Folds
+    today: FloatArray | None
+    today_total: FloatArray
+    time_limit: float
+    price: float = 0.0
+
+    def net(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        """What the objective is a statistic of, for each draw, and its slopes (draw, arm)."""
+        totals, slopes = self.surface.total(spend, draws)
+        if self.price:
+            totals, slopes = totals - self.price * spend.sum(axis=-1), slopes - self.price
+        return (totals - self.today_total[draws] if self.objective.of_uplift else totals), slopes
+
+    def keeps_today(self, region: Region) -> bool:
+        return self.today is not None and region.allows(self.today)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice:
+    """A plan, the objective's local model there, and the proven relative gap, if any."""
+
+    model: LocalModel
+    gap: float | None
+    smoothed: tuple[int, ...] = ()  # arms whose mean curve was smoothed first
+
+    @property
+    def spend(self) -> FloatArray:
+        return self.model.spend[0]
+
+
+class Chooser(ABC):
+    """Solves a task over any region inside the bounds that it was built for."""
+
+    task: Task
+
+    @abstractmethod
+    def best(self, region: Region, start: FloatArray, sample: BoolArray, *, prove: bool = True) -> Choice:
+        """The best plan on one set of folds, to full precision. `start` is an allowed plan."""
+
+    @abstractmethod
+    def several(self, region: Region, start: FloatArray, samples: BoolArray) -> list[LocalModel]:
+        """The best plan on each set of folds (sample, fold), precise enough to value, in batches."""
+
+    @abstractmethod
+    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
+        """Each draw's own best plan (draw, arm), its total there, and whether all are proven."""
+
+
+def relative_gap(bound: float, value: float, size: float) -> float:
+    return max(bound - value, 0.0) / abs(size) if size else float(np.clip(bound - value, 0.0, 1.0))

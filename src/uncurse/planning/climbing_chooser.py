@@ -1,0 +1,211 @@
+"""Objectives that are not a sum of curves: risk measures, and arms that interact.
+
+A local solver climbs from several starts. The proof rests on one fact: under any weights that a tail
+allows, the best weighted mean is at least the best tail.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.planning.chooser import NEGLIGIBLE, Choice, Chooser, Task, relative_gap
+from uncurse.planning.objective import Objective
+from uncurse.planning.table_chooser import TableChooser
+from uncurse.progress import steps
+from uncurse.response.curves import Curves
+from uncurse.solver.ascent import ascend
+from uncurse.solver.local import LocalModel, tangent_gain
+from uncurse.solver.proof import Summit, prove
+from uncurse.solver.region import Region
+from uncurse.solver.separable import maximize, seconds_per_node
+from uncurse.solver.tail import Tail, climb_tail
+
+_FULL, _QUICK, _ROUGH = 1e-12, 1e-8, 1e-6  # a climb ends when a step promises this share of the response
+_GAP_SOUGHT = 5e-5
+
+
+class ClimbingChooser(Chooser):
+    def __init__(self, task: Task, span: Region) -> None:
+        self.task, surface = task, task.surface
+        self._tables = None
+        if isinstance(surface, Curves):
+            self._tables = TableChooser(replace(task, objective=Objective()), surface, span)
+        self._envelope = surface.envelope()
+        self._concave = self._tables.concave if self._tables else self._envelope is surface
+
+    def best(self, region: Region, start: FloatArray, sample: BoolArray, *, prove: bool = True) -> Choice:
+        task, draws = self.task, self.task.folds.draws(sample)
+        summit = self._highest(self._starts(region, start, sample), region, draws, _FULL)
+        size = (
+            abs(float(task.surface.total(summit.spend, draws)[0].mean()))
+            if task.objective.of_uplift
+            else abs(summit.value)
+        )
+        gap = None
+        if prove and task.objective.kind != "p" and (self._tables or self._envelope):
+            summit, bound = self._proven(summit, region, draws, size)
+            gap = relative_gap(bound, summit.value, size)
+        return Choice(self._or_today(summit, region, draws).model, gap)
+
+    def several(self, region: Region, start: FloatArray, samples: BoolArray) -> list[LocalModel]:
+        one_summit = self._concave and not region.has_switches and self.task.objective.kind != "p"
+        own = (
+            self._tables.several(region, start, samples)[0].spend if self._tables and not one_summit else None
+        )
+        models = []
+        for index, sample in enumerate(steps(samples, "Planning without each fold", len(samples))):
+            draws = self.task.folds.draws(sample)
+            starts = (
+                [start]
+                if own is None
+                else [own[index]]
+                if self.task.objective.kind == "p"
+                else [own[index], start]
+            )
+            models.append(self._or_today(self._highest(starts, region, draws, _QUICK), region, draws).model)
+        return models
+
+    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
+        if self._tables:
+            return self._tables.per_draw(region, start)
+        surface = self.task.surface
+        spend, totals = np.tile(start, (surface.n_draws, 1)), np.empty(surface.n_draws)
+        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // 128))
+        for (draws,) in steps(zip(blocks), "Planning under each draw", surface.n_draws):
+            model, totals[draws] = ascend(
+                lambda plans, live, draws=draws: surface.total(plans, draws[live]),  # type: ignore[misc]
+                spend[draws],
+                region,
+                separable=False,
+                tolerance=_ROUGH,
+                max_steps=100,
+            )
+            spend[draws] = model.spend
+        return spend, totals, self._concave and not region.has_switches
+
+    def _starts(self, region: Region, start: FloatArray, sample: BoolArray) -> list[FloatArray]:
+        task = self.task
+        starts = [task.today] if task.today is not None and task.keeps_today(region) else []
+        if self._tables:
+            starts.append(self._tables.several(region, start, sample[None])[0].spend[0])
+        if self._concave and not region.has_switches and task.objective.kind != "p":
+            return starts[-1:] or [start]
+        return [*starts, start]
+
+    def _highest(self, starts: list[FloatArray], region: Region, draws: IntArray, tolerance: float) -> Summit:
+        return max(
+            (self._climb(start, region, draws, tolerance) for start in starts),
+            key=lambda summit: summit.value,
+        )
+
+    def _climb(
+        self, start: FloatArray, region: Region, draws: IntArray, tolerance: float, max_steps: int = 400
+    ) -> Summit:
+        task = self.task
+        if task.objective.kind == "mean":
+            return _climb_mean(
+                task, np.full(len(draws), 1 / len(draws)), start, region, draws, tolerance, max_steps
+            )
+        tails, summits = task.objective.tails(len(draws)), []
+        if len(tails) > 1:  # a band's optimum can be a worse quantile than the start was
+            summits.append(self._climb_once(tails[-1], start, region, draws, tolerance, 0))
+        for tail in tails:
+            precision = tolerance if tail is tails[-1] else _ROUGH
+            summits.append(self._climb_once(tail, start, region, draws, precision, max_steps // 4))
+            start = summits[-1].spend
+        return max(summits, key=lambda summit: summit.value)
+
+    def _climb_once(
+        self, tail: Tail, start: FloatArray, region: Region, draws: IntArray, tolerance: float, max_steps: int
+    ) -> Summit:
+        model, totals, weights = climb_tail(
+            lambda spend: self.task.net(spend, draws),
+            tail,
+            start,
+            region,
+            tolerance=tolerance,
+            max_steps=max_steps,
+        )
+        return Summit(model, self.task.objective.measure(totals), weights)
+
+    def _or_today(self, summit: Summit, region: Region, draws: IntArray) -> Summit:
+        task = self.task
+        if task.today is None or not task.keeps_today(region):
+            return summit
+        totals = task.today_total[draws]
+        today = task.objective.measure(
+            totals * (not task.objective.of_uplift) - task.price * task.today.sum()
+        )
+        if today < summit.value - NEGLIGIBLE * abs(totals.mean()):
+            return summit
+        return self._climb(task.today, region, draws, np.inf, 1)
+
+    def _proven(self, summit: Summit, region: Region, draws: IntArray, size: float) -> tuple[Summit, float]:
+        def relax(local: Summit, part: Region) -> tuple[float, FloatArray]:
+            return self._relaxed(local, part, draws, size)
+
+        cost = 0.01 + 300 * seconds_per_node(region) + 3e-6 * len(draws) * len(summit.spend)
+        best, bound = prove(
+            summit,
+            region,
+            lambda start, part: self._climb(start, part, draws, _QUICK),
+            relax,
+            spatial=self._tables is not None,
+            slack=_GAP_SOUGHT * size,
+            max_nodes=1 + int(0.5 * self.task.time_limit / cost),
+        )
+        return (best if best is summit else self._climb(best.spend, region, draws, _FULL)), bound
+
+    def _relaxed(
+        self, summit: Summit, region: Region, draws: IntArray, size: float
+    ) -> tuple[float, FloatArray]:
+        """The best weighted mean over a region, as a bound, and the plan that attains it."""
+        task = self.task
+        if self._tables is None:
+            assert self._envelope is not None
+            region = region.unswitched()
+            top = _climb_mean(
+                replace(task, surface=self._envelope), summit.weights, summit.spend, region, draws, _FULL, 400
+            )
+            return top.value + tangent_gain(top.spend, top.model.slope[0], region), top.spend
+        weights = np.bincount(draws, summit.weights, task.surface.n_draws)
+        table, error = self._tables.tabulation.weighted(weights, size)
+        found = maximize(
+            table.less(task.price), region, summit.spend, tolerance=1e-6, seconds=0.02 * task.time_limit
+        )
+        bound = found.bound[0] + error - task.objective.of_uplift * float(weights @ task.today_total)
+        if table.concave_arms().all():
+            totals, slopes = task.net(summit.spend, draws)
+            bound = min(
+                bound, summit.weights @ totals + tangent_gain(summit.spend, summit.weights @ slopes, region)
+            )
+        return float(bound), found.spend[0]
+
+
+def _climb_mean(
+    task: Task,
+    weights: FloatArray,
+    start: FloatArray,
+    region: Region,
+    draws: IntArray,
+    tolerance: float,
+    max_steps: int,
+) -> Summit:
+    counted = weights > 0
+
+    def mean(spend: FloatArray, _: IntArray) -> tuple[FloatArray, FloatArray]:
+        totals, slopes = task.net(spend[0], draws[counted])
+        return weights[None, counted] @ totals, weights[None, counted] @ slopes
+
+    model, value = ascend(
+        mean, start[None], region, separable=False, tolerance=tolerance, max_steps=max_steps
+    )
+    return Summit(model, float(value[0]), weights)
+
+
+def chooser_for(task: Task, span: Region) -> Chooser:
+    """The chooser for a task, able to solve any region inside `span`'s bounds."""
+    if isinstance(task.surface, Curves) and task.objective.kind == "mean":
+        return TableChooser(task, task.surface, span)
+    return ClimbingChooser(task, span)

@@ -1,0 +1,177 @@
+"""The best plan at each of many budgets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InputError
+from uncurse.inference.estimate import Estimate
+from uncurse.names import figure
+from uncurse.planning import notes
+from uncurse.planning.chooser import Choice, Chooser
+from uncurse.planning.climbing_chooser import chooser_for
+from uncurse.planning.conflicts import made_feasible
+from uncurse.planning.goals import Reach
+from uncurse.planning.optimizing import shadow_price, uplifts
+from uncurse.planning.problem import Problem
+from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
+from uncurse.planning.valuation import choosing_folds, value
+from uncurse.progress import steps
+from uncurse.solver.feasibility import extreme_plan
+from uncurse.solver.region import Region
+from uncurse.solver.separable import maximize
+from uncurse.solver.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_POINTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class FrontierPoint:
+    """The best plan for one budget. Uplift and shadow price are held out, as a plan's are."""
+
+    budget: float
+    spent: float
+    response: Estimate
+    expected_uplift: Uplift | None
+    net_uplift: Uplift | None
+    shadow_price: Return
+    spend: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Frontier(Result):
+    """Response, shadow price and allocation against the budget.
+
+    Attributes
+    ----------
+    best_budget
+        The budget with the most expected outcome net of spend, where the mean shadow price is 1.
+    breakeven_budget
+        The budget at which the next unit of money stops paying, draw by draw, along these plans.
+        Both are None where the outcome has no value.
+    """
+
+    current_budget: float | None
+    current_spend: dict[str, float] | None
+    best_budget: float | None
+    breakeven_budget: Estimate | None
+    points: tuple[FrontierPoint, ...]
+    context: Context = field(repr=False)
+
+    def table(self) -> "pd.DataFrame":
+        """One row per budget, with a `spend_<name>` column per arm."""
+        return as_frame(as_plain(self.points))
+
+    def __repr__(self) -> str:
+        return f"Frontier({len(self.points)} budgets from {self.points[0].budget:,.6g} to {self.points[-1].budget:,.6g})"
+
+
+def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_points: int) -> Frontier:
+    if problem.goal or problem.settings.budget is not None:
+        raise InputError(
+            "A frontier covers many budgets. Leave out the budget or goal, or list budgets with --budgets."
+        )
+    reach, context = Reach(problem), problem.context([])
+    chooser, current = chooser_for(problem.task, reach.span), problem.arms.current
+    levels = _budgets(reach, budgets, n_points)
+    points: list[FrontierPoint] = []
+    for budget in steps(levels, "Planning each budget", len(levels)):
+        region = reach.constraints.region(budget, shares_of_spend=budget > reach.most)
+        start = extreme_plan(region)
+        if start is not None:
+            points.append(_point(problem, chooser, region, start, context))
+        elif budgets is not None:
+            made_feasible(reach.constraints, budget)  # names the conflict, unless it is only with a default
+    if len(points) < 2:
+        raise InputError(
+            "The rules allow fewer than two of these budgets. Loosen them, or list other budgets."
+        )
+    found = list(notes.draw_notes(problem))
+    best = breakeven = None
+    if context.unit_value is not None:
+        best, breakeven = float(reach.at_price(1.0).sum()), _breakeven(points, context)
+        for end, word in ((points[0], "smallest"), (points[-1], "largest")):
+            if (
+                end.spent
+                and (share := np.mean(np.isclose(breakeven.draws, end.spent, atol=0)))
+                > (1 - context.level) / 2
+            ):
+                found.append(
+                    f"In {share:.0%} of draws break-even is at or beyond the {word} budget here, {figure(end.spent)}."
+                )
+    if problem.settings.range is None and current is not None:
+        found.append(
+            "By default each channel may get up to twice its current spend. Set your own with --range or --rules."
+        )
+    return Frontier(
+        current_budget=None if current is None else float(current.sum()),
+        current_spend=None
+        if current is None
+        else dict(zip(problem.arms.names, current.tolist(), strict=True)),
+        best_budget=best,
+        breakeven_budget=breakeven,
+        points=tuple(points),
+        context=problem.context(found),
+    )
+
+
+def _budgets(reach: Reach, given: Sequence[float] | None, n_points: int) -> list[float]:
+    """The budgets given; else even steps over what the rules allow, with today's among them."""
+    if not 2 <= (n_points if given is None else len(given)) <= MAX_POINTS:
+        raise InputError(f"A frontier takes 2 to {MAX_POINTS} budgets.")
+    if given is not None:
+        if not all(0 <= budget < np.inf for budget in given):
+            raise InputError(f"Each budget must be a number, zero or more, not {list(given)}.")
+        return sorted(set(map(float, given)))
+    if reach.most <= reach.least * (1 + 1e-9):
+        raise InputError(
+            f"The rules allow only a total of {figure(reach.most)}, so there is no frontier. Loosen them."
+        )
+    # A budget of zero is no plan, and its slope may be infinite.
+    levels = np.linspace(reach.least or reach.most / n_points, reach.most, n_points)
+    today = 0.0 if reach.problem.arms.current is None else reach.problem.arms.current.sum()
+    if 0 < (nearest := np.abs(levels - today).argmin()) < n_points - 1:
+        levels[nearest] = today
+    return levels.tolist()
+
+
+def _point(
+    problem: Problem, chooser: Chooser, region: Region, start: FloatArray, context: Context
+) -> FrontierPoint:
+    (model,) = chooser.several(region, start, choosing_folds(problem)[None])
+    valuation = value(problem, chooser, region, Choice(model, None))
+    spent = min(float(model.spend.sum()), region.budget)
+    return FrontierPoint(
+        region.budget,
+        spent,
+        Estimate.of(valuation.response.sum(axis=1), context.level),
+        *uplifts(problem, valuation.held_total, valuation.draws, spent, context),
+        shadow_price(valuation, context),
+        dict(zip(problem.arms.names, model.spend[0].tolist(), strict=True)),
+    )
+
+
+def _breakeven(points: list[FrontierPoint], context: Context) -> Estimate:
+    """Each draw's most profitable budget, with the frontier read between its points as a curve."""
+    spent = np.maximum.accumulate([point.spent for point in points])
+    worth = np.column_stack([point.response.draws for point in points]) * context.unit_value
+    price = np.column_stack([point.shadow_price.draws for point in points])
+    # Where the bounds end the frontier its price is 0 from the right; the curve needs it from the left.
+    last = int(np.argmax(spent >= spent[-1] * (1 - 1e-9)))
+    if last and not price[:, last].any():
+        price[:, last] = (
+            2 * (worth[:, last] - worth[:, last - 1]) / (spent[last] - spent[last - 1]) - price[:, last - 1]
+        )
+    profit = Table(
+        spent[None, None, : last + 1], worth[:, None, : last + 1], price[:, None, : last + 1]
+    ).less(1.0)
+    return Estimate.of(
+        maximize(profit, Region.box(spent[:1], spent[last : last + 1], np.inf), spent[:1]).spend[:, 0],
+        context.level,
+    )

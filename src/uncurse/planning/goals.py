@@ -1,0 +1,123 @@
+"""Finding the budget that a goal implies."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InfeasiblePlan
+from uncurse.names import figure
+from uncurse.planning.climbing_chooser import chooser_for
+from uncurse.planning.conflicts import ample_budget, made_feasible
+from uncurse.planning.constraints import Constraints
+from uncurse.planning.problem import Goal, Problem
+from uncurse.planning.valuation import choosing_folds
+from uncurse.solver.feasibility import extreme_plan
+from uncurse.solver.region import Region
+
+
+class Reach:
+    """The plans that the rules allow at any budget, from the cheapest to the dearest."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.constraints, self.dearest = made_feasible(problem.constraints(None), np.inf)
+        self.most = float(self.dearest.sum())
+        # A cut in the budget is not money moved, so that cap does not hold the cheapest plan back.
+        self.span: Region = self.constraints.region(
+            self.most or ample_budget(self.constraints), shares_of_spend=True
+        )
+        cheapest = extreme_plan(replace(self.span, pivot=None, max_cut=np.inf), -1.0)
+        self.least = float((self.dearest if cheapest is None else cheapest).sum())
+
+    def at_price(self, marginal_roas: float) -> FloatArray:
+        """The plan that funds everything that returns at least this much."""
+        problem = self.problem
+        task = replace(problem.task, price=marginal_roas / (problem.unit_value or 1.0))
+        return (
+            chooser_for(task, self.span)
+            .best(self.span, self.dearest, choosing_folds(problem), prove=False)
+            .spend
+        )
+
+
+def plan_for_goal(problem: Problem, goal: Goal) -> tuple[Constraints, FloatArray]:
+    """The constraints in force, and the plan that meets the goal on the choosing draws."""
+    reach = Reach(problem)
+    if goal.kind == "marginal_roas":
+        return reach.constraints, reach.at_price(goal.target)
+    search = _Search(reach, goal)
+    return (
+        reach.constraints,
+        search.least_for_response() if goal.kind == "response" else search.most_at_average(),
+    )
+
+
+class _Search:
+    """The best plan and its response as functions of the budget."""
+
+    def __init__(self, reach: Reach, goal: Goal) -> None:
+        self.reach, self.goal, problem = reach, goal, reach.problem
+        self._chooser, self._sample = chooser_for(problem.task, reach.span), choosing_folds(problem)
+        self._tried: dict[float, tuple[FloatArray, float]] = {}
+
+    def response(self, budget: float) -> float:
+        """The mean response of the best plan, or the response reached with the goal's probability."""
+        if budget not in self._tried:
+            task, region = self._chooser.task, self.reach.constraints.region(budget, shares_of_spend=True)
+            start = extreme_plan(region)
+            if start is None:
+                return 0.0
+            spend = self._chooser.best(region, start, self._sample, prove=False).spend
+            totals = task.surface.total(spend, task.folds.draws(self._sample))[0]
+            self._tried[budget] = (
+                spend,
+                task.objective.measure(totals) if self.goal.probability else float(totals.mean()),
+            )
+        return self._tried[budget][1]
+
+    def least_for_response(self) -> FloatArray:
+        reach, target = self.reach, self.goal.target
+        if self.response(reach.most) < target * (1 - 1e-12):
+            odds = f" with probability {self.goal.probability:g}" if self.goal.probability else ""
+            raise InfeasiblePlan(
+                f"A response of {figure(target)} is out of reach{odds}: the most that the bounds allow is "
+                f"{figure(self.response(reach.most))}, for a spend of {figure(reach.most)}. Lower the goal by "
+                f"{figure(target - self.response(reach.most))}, or widen --range or the rules."
+            )
+        if self.response(reach.least) < target < self.response(reach.most):
+            _find_root(lambda budget: self.response(budget) - target, reach.least, reach.most)
+        return self._tried[
+            min(budget for budget, (_, got) in self._tried.items() if got >= target * (1 - 1e-12))
+        ][0]
+
+    def most_at_average(self) -> FloatArray:
+        """Walk down from the dearest plan. No budget above `response / rate` can meet the goal, as the
+        response only falls with the budget; each step goes a little further, so that the walk ends."""
+        reach, goal, value = self.reach, self.goal, self.reach.problem.unit_value or 1.0
+        rate = goal.target / value if goal.kind == "roas" else 1 / goal.target
+        floor = max(reach.least, 1e-9 * reach.most)
+        above, budget, overshoot = reach.most, reach.most, 0.01
+        while self.response(budget) < rate * budget * (1 - 1e-12):
+            if budget <= floor:
+                best = max((got / tried for tried, (_, got) in self._tried.items() if tried), default=0.0)
+                found = best * value if goal.kind == "roas" else 1 / best if best > 0 else np.inf
+                raise InfeasiblePlan(
+                    f"No budget that the bounds allow reaches a {goal.kind.upper()} of {figure(goal.target)}; the best "
+                    f"found is {found:.3g}. Ease the goal, or lower the minimum spends."
+                )
+            above, budget = budget, max(self.response(budget) / rate / (1 + overshoot), floor)
+            overshoot *= 1.3
+        if budget < above and self.response(budget) > rate * budget:
+            _find_root(lambda tried: self.response(tried) - rate * tried, budget, above)
+        return self._tried[
+            max(tried for tried, (_, got) in self._tried.items() if got >= rate * tried * (1 - 1e-12))
+        ][0]
+
+
+def _find_root(function: Callable[[float], float], low: float, high: float) -> None:
+    """Narrow a sign change. The caller keeps the points tried, and takes the nearest one that meets its goal."""
+    from scipy.optimize import brentq
+
+    brentq(function, low, high, xtol=1e-13 * high, rtol=1e-10, maxiter=200, disp=False)

@@ -1,0 +1,128 @@
+"""A plan, as data. `docs/numbers.md` says what each field means."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from uncurse.arrays import FloatArray
+from uncurse.inference.estimate import Estimate
+from uncurse.planning.problem import Goal
+from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """The money for one arm, or for a total over arms, and what it brings.
+
+    `spend_low` and `spend_high` are the interval of the best spend under each single draw.
+    """
+
+    channel: str | None
+    geo: str | None
+    period: str | None
+    current_spend: float | None
+    spend: float
+    spend_low: float
+    spend_high: float
+    allocation_instability: float
+    response: Estimate
+    current_response: Estimate | None
+
+    @property
+    def name(self) -> str:
+        return " / ".join(label for label in (self.channel, self.geo, self.period) if label is not None)
+
+    @property
+    def change(self) -> float | None:
+        return None if self.current_spend is None else self.spend - self.current_spend
+
+
+@dataclass(frozen=True, eq=False)
+class ArmPlan(Allocation):
+    """One arm's allocation, and why it got that.
+
+    Attributes
+    ----------
+    binding
+        "min", "max" or "fixed" if the arm sits at a bound, "off" if it is under a minimum to be on.
+    bound_by
+        Where that bound comes from: "default", "range", "rule" or "curve".
+    """
+
+    marginal_roas: Return
+    binding: str | None
+    bound_by: str | None
+    extrapolated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class RulePrice:
+    """A binding rule, its amount, and the gain per unit of money by which it is eased."""
+
+    name: str
+    amount: float
+    price: Estimate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Result):
+    """The best allocation of a budget, with an interval on every number.
+
+    Fields that compare with today's plan are None where it is not known.
+
+    Attributes
+    ----------
+    moved
+        The money that leaves one arm for another.
+    expected_uplift
+        The gain over today's plan, on draws that did not choose the plan.
+    net_uplift
+        Where total spend changes and the outcome has a value: the gain in money, less the extra spend.
+    objective_price
+        Under a risk objective, what one more unit of budget adds to that objective.
+    totals
+        Where arms are split by geo or period, the totals by "channel" and by "geo" or "period".
+    per_draw_alloc
+        The best plan under each single draw, shape (draw, arm).
+    """
+
+    budget: float
+    spent: float
+    unspent: float
+    moved: float | None
+    current_budget: float | None
+    goal: Goal | None
+    response: Estimate
+    current_response: Estimate | None
+    carried_in_response: Estimate
+    expected_uplift: Uplift | None
+    net_uplift: Uplift | None
+    in_sample_uplift: float | None
+    shadow_price: Return
+    objective_price: float | None
+    expected_regret: float
+    solver_gap: float | None
+    sampling_gap: float | None
+    holdout: str | None
+    frequencies: dict[str, float]
+    channels: tuple[ArmPlan, ...]
+    totals: dict[str, tuple[Allocation, ...]]
+    constraints: tuple[RulePrice, ...]
+    per_draw_alloc: FloatArray = field(repr=False)
+    context: Context = field(repr=False)
+
+    @property
+    def spend(self) -> dict[str, float]:
+        """Each arm's spend, by name."""
+        return {arm.name: arm.spend for arm in self.channels}
+
+    def table(self, by: str | None = None) -> "pd.DataFrame":
+        """One row per arm, or the totals by "channel", "geo" or "period"."""
+        rows = self.channels if by is None or (by == "channel" and not self.totals) else self.totals[by]
+        return as_frame(as_plain(rows))
+
+    def __repr__(self) -> str:
+        uplift = f", expected uplift {self.expected_uplift.mean:,.4g}" if self.expected_uplift else ""
+        return f"Plan({self.spent:,.6g} over {len(self.channels)} arms{uplift}, shadow price {self.shadow_price.mean:.3g})"

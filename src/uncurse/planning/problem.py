@@ -1,0 +1,135 @@
+"""The one description of a planning problem, which `optimize`, `score` and `frontier` all solve."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InputError
+from uncurse.inference.folds import Folds
+from uncurse.planning.chooser import Task
+from uncurse.planning.constraints import Constraints
+from uncurse.planning.limits import Limit, limits_of
+from uncurse.planning.objective import Objective
+from uncurse.planning.ranges import Range
+from uncurse.planning.results import Context
+from uncurse.planning.settings import Settings
+from uncurse.planning.surfaces import surfaces
+from uncurse.response.arms import Arms
+from uncurse.response.model import MediaModel
+from uncurse.response.surface import Surface
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What sets the budget: "roas", "cpa", "marginal_roas" or "response", and its target."""
+
+    kind: str
+    target: float
+    probability: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Curves, an objective, limits and perhaps a goal.
+
+    Attributes
+    ----------
+    today_response
+        Each arm's response under today's plan, shape (draw, arm), if that plan is known.
+    frequencies
+        The frequencies that the plan buys at, where they differ from today's.
+    """
+
+    settings: Settings
+    task: Task
+    limits: tuple[Limit, ...]
+    goal: Goal | None
+    today_response: FloatArray | None
+    frequencies: dict[str, float]
+
+    @classmethod
+    def of(cls, source: MediaModel | Surface, settings: Settings) -> "Problem":
+        rules = None
+        if settings.rules is not None or settings.goal is not None:
+            from uncurse.planning.rules import read_rules  # pydantic is slow to import
+
+            rules = read_rules(settings.rules, settings.goal)
+        surface, today_surface, frequencies = surfaces(source, settings, rules.channels if rules else {})
+        limits = tuple(limits_of(rules, surface.arms)) if rules else ()
+        current, goal = surface.arms.current, None
+        if rules and rules.goal:
+            ((kind, target),) = rules.goal.targets.items()
+            goal = Goal("marginal_roas" if kind == "break_even" else kind, target, rules.goal.probability)
+        response = None if current is None else today_surface.evaluate(current)[0]
+        total = np.zeros(surface.n_draws) if response is None else response.sum(axis=1)
+        folds = Folds.of(surface.n_draws, surface.source.n_chains, settings.seed)
+        today = current if surface is today_surface else None
+        task = Task(
+            surface, _objective(settings, goal, surface.arms), folds, today, total, settings.time_limit
+        )
+        problem = cls(settings, task, limits, goal, response, frequencies)
+        problem._check_goal()
+        return problem
+
+    @property
+    def arms(self) -> Arms:
+        return self.task.surface.arms
+
+    @property
+    def unit_value(self) -> float | None:
+        """What one unit of outcome is worth, if that is known."""
+        return self.settings.value_per_unit or (1.0 if self.task.surface.source.is_money else None)
+
+    def budget(self) -> float:
+        """The budget given; else the periods' budgets if they cover the window; else today's total."""
+        if self.settings.budget is not None:
+            return float(self.settings.budget)
+        periods = [limit for limit in self.limits if limit.key == "budget"]
+        if periods and (sum(limit.weights for limit in periods) == np.ones(1)).all():
+            return sum(limit.amount for limit in periods)
+        if self.arms.current is None or not self.arms.current.any():
+            why = "is not known" if self.arms.current is None else "is zero"
+            raise InputError(f"Today's spend {why}, so there is no default budget. Give one with --budget.")
+        return float(self.arms.current.sum())
+
+    def constraints(self, budget: float | None) -> Constraints:
+        """With the default range for a budget, or without one, the range for goals and frontiers."""
+        return Constraints(
+            self.arms, self.limits, Range.of(self.arms, self.limits, self.settings.range, budget)
+        )
+
+    def context(self, notes: list[str]) -> Context:
+        surface = self.task.surface
+        return Context(
+            source=replace(surface.source, notes=(*notes, *surface.source.notes)),
+            dates=surface.dates,
+            n_draws=surface.n_draws,
+            level=self.settings.level,
+            unit_value=self.unit_value,
+            before_margin=surface.source.is_money and self.settings.value_per_unit is None,
+            objective=self.task.objective.name,
+            settings=self.settings.to_dict(),
+        )
+
+    def _check_goal(self) -> None:
+        if self.goal is None:
+            return
+        if self.settings.budget is not None:
+            raise InputError("A goal sets the budget, so it cannot go with --budget. Give one of them.")
+        if self.goal.kind.endswith("roas") and self.unit_value is None:
+            raise InputError(
+                f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has no "
+                "value. Give --value-per-unit, or set a cpa or response goal."
+            )
+
+
+def _objective(settings: Settings, goal: Goal | None, arms: Arms) -> Objective:
+    objective = Objective.named(settings.objective)
+    if objective.of_uplift and arms.current is None:
+        raise InputError(f"The objective {objective.name} needs today's spend. Add a current_spend column.")
+    if goal is None or goal.probability is None:
+        return objective
+    if objective.kind != "mean":
+        raise InputError("A goal with a probability sets its own objective. Leave out --objective.")
+    return Objective("p", round(1 - goal.probability, 12))

@@ -1,0 +1,114 @@
+"""The bounds that come from `--range`, or from its default."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InputError
+from uncurse.planning.limits import Limit
+from uncurse.response.arms import Arms
+from uncurse.response.flighting import ratio
+
+DEFAULT, OPEN = (0.5, 2.0), (0.0, 2.0)  # for a budget; under a goal and on the frontier
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Range:
+    """Bounds on each arm, or where arms are periods, on each channel's total.
+
+    Attributes
+    ----------
+    members
+        Where arms are periods, which of them each channel has, shape (channel, arm).
+    ceiling
+        Where arms are periods, a default cap on each: twice the most ever observed.
+    given
+        Whether the user gave the multiples. Only a default gives way to rules and budgets.
+    """
+
+    lower: FloatArray
+    upper: FloatArray
+    members: FloatArray | None
+    ceiling: FloatArray
+    given: bool
+    widened: bool = False
+
+    @classmethod
+    def of(
+        cls, arms: Arms, limits: Sequence[Limit], multiples: Sequence[float] | None, budget: float | None
+    ) -> "Range":
+        """Without a budget the default is `OPEN`; with one it is `DEFAULT`, scaled with the budget."""
+        members = None
+        if arms.periods:
+            members = 1.0 * (np.array(arms.channels) == np.array(list(dict.fromkeys(arms.channels)))[:, None])
+        totals = (lambda values: values) if members is None else members.dot
+        if arms.current is None or arms.usual is None or not (arms.usual.any() or multiples is not None):
+            if multiples is not None:
+                raise InputError(
+                    "--range is in multiples of today's spend, which is not known. Add a current_spend column."
+                )
+            none = totals(np.zeros(len(arms)))
+            return cls(none, none + np.inf, members, np.full(len(arms), np.inf), given=False)
+        scale = 1.0 if budget is None else budget / (arms.current.sum() or arms.usual.sum() or budget)
+        current = totals(arms.current)
+        if multiples is None:
+            low, high = np.multiply(OPEN if budget is None else DEFAULT, scale)
+            lower, upper = low * current, high * totals(arms.usual)
+        else:
+            lower, upper = multiples[0] * current, np.where(current > 0, multiples[1], 0) * current
+        ceiling = 2 * max(scale, 1) * arms.observed if arms.periods else np.full(len(arms), np.inf)
+        plain = cls(lower, upper, members, ceiling, given=multiples is not None)
+        return plain._replaced_by(limits, arms, budget or float(arms.current.sum()))
+
+    def loosened(self, down: float, up: float) -> "Range":
+        """Defaults with the floors divided by `down` and the caps multiplied by `up`; either may be infinite."""
+
+        def raised(caps: FloatArray) -> FloatArray:
+            return caps * up if np.isfinite(up) else caps + up
+
+        if self.given:
+            return replace(self, ceiling=raised(self.ceiling), widened=True)
+        return replace(
+            self,
+            lower=self.lower / down,
+            upper=raised(self.upper),
+            ceiling=raised(self.ceiling),
+            widened=True,
+        )
+
+    def dropped(self) -> "Range":
+        return replace(self, given=False).loosened(np.inf, np.inf)
+
+    def admitting(self, spend: FloatArray) -> "Range":
+        """Defaults that are wide enough to hold a plan."""
+        wider = replace(self, ceiling=np.maximum(self.ceiling, spend))
+        totals = spend if self.members is None else self.members @ spend
+        return (
+            wider
+            if self.given
+            else replace(wider, lower=np.minimum(self.lower, totals), upper=np.maximum(self.upper, totals))
+        )
+
+    def _replaced_by(self, limits: Sequence[Limit], arms: Arms, budget: float) -> "Range":
+        """A rule on a channel replaces the range on its own side; a default also gives way on the other."""
+        assert arms.usual is not None
+        lower, upper = self.lower.copy(), self.upper.copy()
+        usual = arms.usual if self.members is None else self.members @ arms.usual
+        for limit in limits:
+            if limit.section not in ("channels", "geos"):
+                continue
+            inside = (limit.weights if self.members is None else self.members @ limit.weights) > 0
+            alone, weights = inside.sum() == 1, usual[inside] + (not usual[inside].any())
+            # Where the rule is on a total over geos, each arm's range stretches to its part of that total.
+            part = limit.money(budget) * ratio(weights, weights.sum())
+            if limit.side in ("min", "fixed", "on"):
+                lower[inside] = 0 if alone or limit.side == "on" else np.minimum(lower[inside], part)
+                upper[inside] = np.maximum(upper[inside], 0 if self.given else part)
+            if limit.side in ("max", "fixed"):
+                upper[inside] = np.inf if alone else np.maximum(upper[inside], part)
+                lower[inside] = np.minimum(lower[inside], np.inf if self.given else part)
+        if self.members is None and not self.given:
+            lower, upper = np.minimum(lower, arms.most), np.maximum(upper, arms.least)
+        return replace(self, lower=lower, upper=upper)

@@ -1,0 +1,152 @@
+"""The parts that plans, scores and frontiers have in common."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+from uncurse.arrays import FloatArray
+from uncurse.inference.estimate import Estimate
+from uncurse.response.source import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Uplift(Estimate):
+    """A gain over another plan, with the chance that it is one and the Monte Carlo error of its mean."""
+
+    prob_positive: float | None = None
+    mc_error: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"prob_positive": self.prob_positive, "mc_error": self.mc_error}
+
+
+@dataclass(frozen=True, eq=False)
+class Return(Estimate):
+    """What the next unit of money brings, with the chance that it is under 1 where that means a loss."""
+
+    prob_below_breakeven: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"prob_below_breakeven": self.prob_below_breakeven}
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a result's numbers rest on.
+
+    Attributes
+    ----------
+    unit_value
+        The money that one unit of outcome is worth, or None if it has no stated value.
+    before_margin
+        Whether that money is revenue, so that break-even ignores the cost of what is sold.
+    settings
+        The options that differed from their defaults.
+    """
+
+    source: Source
+    dates: tuple[str, str] | None
+    n_draws: int
+    level: float
+    unit_value: float | None
+    before_margin: bool
+    objective: str
+    settings: dict[str, Any]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.source.warnings, *self.source.notes]
+
+    def uplift(self, draws: FloatArray, mc_error: float | None = None) -> Uplift:
+        found = Estimate.of(draws, self.level)
+        return Uplift(
+            found.mean,
+            found.low,
+            found.high,
+            draws,
+            found.share_above(0) if self.source.is_posterior else None,
+            mc_error,
+        )
+
+    def returns(self, slopes: FloatArray) -> list[Return]:
+        """The return in money of each column of slopes (draw, column)."""
+        draws = slopes * (self.unit_value or 1.0)
+        priced = self.unit_value is not None and self.source.is_posterior
+        # A plan funded to break-even sits at 1 up to rounding, which is not a loss.
+        chances = (draws < 1 - 1e-6).mean(axis=0).tolist() if priced else [None] * draws.shape[1]
+        return [
+            Return(e.mean, e.low, e.high, e.draws, p)
+            for e, p in zip(Estimate.of_columns(draws, self.level), chances, strict=True)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        source = self.source
+        return {
+            "level": self.level,
+            "n_draws": self.n_draws,
+            "source": source.tool,
+            "outcome": source.outcome,
+            "value_per_unit": self.unit_value,
+            "before_margin": self.before_margin,
+            "spread": "probability" if source.is_posterior else "disagreement between models",
+            "window": self.dates and {"first": self.dates[0], "last": self.dates[1]},
+            "objective": self.objective,
+            "settings": self.settings,
+            "warnings": list(source.warnings),
+            "notes": self.notes,
+        }
+
+
+class Result:
+    """A dataclass with a `context`, whose fields that show in `repr` make its JSON."""
+
+    context: Context
+
+    @property
+    def level(self) -> float:
+        return self.context.level
+
+    @property
+    def n_draws(self) -> int:
+        return self.context.n_draws
+
+    @property
+    def notes(self) -> list[str]:
+        """Warnings first, then the conventions and limits of this result."""
+        return self.context.notes
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it."""
+        return {"format": FORMAT} | as_plain(self) | self.context.to_dict()
+
+
+def as_plain(value: Any) -> Any:
+    if isinstance(value, Estimate):
+        return value.to_dict()
+    if is_dataclass(value):
+        return {field.name: as_plain(getattr(value, field.name)) for field in fields(value) if field.repr}
+    if isinstance(value, dict):
+        return {key: as_plain(item) for key, item in value.items()}
+    return [as_plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def as_frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
+    """Rows as a table. An estimate's mean keeps its name and its other parts get a suffix; unused labels go."""
+    import pandas as pd
+
+    def flat(row: dict[str, Any]) -> dict[str, Any]:
+        cells = {key: value if isinstance(value, dict) else {"mean": value} for key, value in row.items()}
+        return {
+            key if part == "mean" else f"{key}_{part}": cell
+            for key, parts in cells.items()
+            for part, cell in parts.items()
+        }
+
+    frame = pd.DataFrame([flat(row) for row in rows])
+    return frame.drop(
+        columns=[label for label in ("geo", "period") if label in frame and frame[label].isna().all()]
+    )

@@ -1,0 +1,49 @@
+"""What each binding rule costs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.planning.constraints import Constraints
+from uncurse.planning.limits import Limit
+from uncurse.planning.valuation import Valuation
+from uncurse.solver.local import NUDGE
+from uncurse.solver.region import Region
+
+
+def rule_prices(
+    constraints: Constraints, region: Region, valuation: Valuation
+) -> list[tuple[Limit, FloatArray]]:
+    """Each binding limit, with the outcome gained in each draw per unit of money by which it is eased.
+
+    A fixed amount is raised, so its price may be negative. A period's budget is raised with new money;
+    every other rule is eased inside the same total.
+    """
+    spend, budget, step = valuation.choice.spend, region.budget, NUDGE * region.money
+    binding = [
+        limit
+        for limit in constraints.limits
+        if abs(limit.excess(spend, constraints.arms, budget)) <= 1e-7 * region.money
+    ]
+
+    def moved(limits: list[Limit], signs: list[float]) -> FloatArray:
+        regions = [
+            replace(
+                constraints.changed(limit, sign * step, budget).region(budget),
+                budget=budget + sign * step * (limit.key == "budget"),
+            )
+            for limit, sign in zip(limits, signs, strict=True)
+        ]
+        return valuation.choice.model.movements(
+            region.switched_as(spend), [other.switched_as(spend) for other in regions]
+        )[:, 0]
+
+    if not binding:
+        return []
+    moves = moved(binding, [-1.0 if limit.side in ("min", "on") else 1.0 for limit in binding])
+    for move, limit in zip(moves, binding, strict=True):
+        if np.isnan(move).any():  # a fixed amount that cannot rise is priced by what lowering it loses
+            move[:] = -np.nan_to_num(moved([limit], [-1.0])[0])
+    moves[np.abs(moves) < 1e-6] = 0.0
+    return list(zip(binding, moves @ valuation.slope.T, strict=True))

@@ -1,0 +1,153 @@
+"""The rules file's schema. `docs/rules.md` explains each key."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from uncurse.errors import InputError
+from uncurse.names import match
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    if isinstance(value, str):
+        from uncurse.formats.number_spellings import parse_number
+
+        return parse_number(value)
+    return value
+
+
+def _texts(value: Any) -> list[str]:
+    return [str(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
+
+
+Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
+Amount = Annotated[Number, Field(ge=0)]
+Positive = Annotated[Number, Field(gt=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Texts = Annotated[list[str], BeforeValidator(_texts)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        return {match(str(key), list(cls.model_fields), kind="key"): value for key, value in data.items()}
+
+
+class Bounds(_Section):
+    min: Amount | None = None
+    max: Amount | None = None
+    fixed: Amount | Literal["current"] | None = None
+    min_if_on: Amount | None = None
+    min_multiple: Amount | None = None
+    max_multiple: Amount | None = None
+    min_share: Share | None = None
+    max_share: Share | None = None
+
+
+class ChannelRules(Bounds):
+    dark: Texts = []
+    pattern: list[Amount] | None = None
+    price: Positive | list[Positive] | None = None
+    price_elasticity: Amount = 0.0
+    price_reference: Positive | None = None
+    frequency: Positive | Literal["best"] | None = None
+
+    @model_validator(mode="after")
+    def _pattern_spends(self) -> Self:
+        if self.pattern is not None and not any(self.pattern):
+            raise ValueError("the pattern is all zero. To leave the channel out, give max = 0")
+        return self
+
+
+class PeriodRules(Bounds):
+    budget: Amount | None = None
+
+
+class GroupRules(Bounds):
+    channels: Texts = []
+    geos: Texts = []
+    periods: Texts = []
+    weights: dict[str, Number] = {}
+
+
+class GoalRules(_Section):
+    roas: Positive | None = None
+    marginal_roas: Positive | None = None
+    cpa: Positive | None = None
+    response: Positive | None = None
+    break_even: bool = False
+    probability: Annotated[Number, Field(gt=0, lt=1)] | None = None
+
+    @property
+    def targets(self) -> dict[str, float]:
+        given = self.model_dump(exclude_defaults=True, exclude={"probability"})
+        return {kind: float(target) for kind, target in given.items()}
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        if len(self.targets) != 1:
+            raise ValueError("give exactly one of roas, marginal_roas, cpa, response and break_even")
+        if self.probability is not None and self.response is None:
+            raise ValueError("a probability goes with a response goal only")
+        return self
+
+
+class Rules(_Section):
+    goal: GoalRules | None = None
+    max_moved: Amount | None = None
+    max_moved_share: Share | None = None
+    channels: dict[str, ChannelRules] = {}
+    geos: dict[str, Bounds] = {}
+    periods: dict[str, PeriodRules] = {}
+    groups: dict[str, GroupRules] = {}
+
+
+def read_rules(source: str | Path | Mapping[str, Any] | None, goal: Mapping[str, Any] | None = None) -> Rules:
+    """Rules from a TOML file or a mapping of the same shape; `goal` replaces their `[goal]`."""
+    if source is None or isinstance(source, Mapping):
+        name, data = "the rules", dict(source or {})
+    elif isinstance(source, str | Path):
+        name, data = Path(source).name, _parsed(Path(source))
+    else:
+        raise InputError(f"The rules must be a path or a mapping, not {type(source).__name__}.")
+    try:
+        return Rules.model_validate(data if goal is None else data | {"goal": goal})
+    except ValidationError as error:
+        raise InputError(_described(error, name)) from None
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the rules file {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}. Write amounts as 100_000 or in quotes, and put a name "
+            'with spaces in quotes: [channels."paid search"].'
+        ) from error
+
+
+def _described(error: ValidationError, name: str) -> str:
+    first = error.errors()[0]
+    # Pydantic adds the names of a union's members to the place; they mean nothing to a user.
+    place = ".".join(
+        str(part) for part in first["loc"] if "[" not in str(part) and part != "constrained-float"
+    )
+    where = f"In {name}, at {place}" if place else f"In {name}"
+    if first["type"] == "value_error":
+        return f"{where}: {str(first['ctx']['error']).rstrip('.')}."
+    hint = " A share is a fraction: write 40% as 0.4." if place.endswith("share") else ""
+    return f"{where}: {first['msg'].lower()}, not {first['input']!r}.{hint}"

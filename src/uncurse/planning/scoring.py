@@ -1,0 +1,207 @@
+"""Valuing a plan that someone typed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InfeasiblePlan, InputError
+from uncurse.inference.estimate import Estimate
+from uncurse.names import figure, listed, match
+from uncurse.planning import allocations, notes
+from uncurse.planning.climbing_chooser import chooser_for
+from uncurse.planning.conflicts import made_feasible
+from uncurse.planning.constraints import Constraints
+from uncurse.planning.optimizing import uplifts
+from uncurse.planning.problem import Problem
+from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
+from uncurse.planning.valuation import Valuation, choosing_folds, value
+from uncurse.response.arms import Arms
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class ArmScore:
+    channel: str
+    geo: str | None
+    period: str | None
+    current_spend: float | None
+    spend: float
+    best_spend: float | None
+    response: Estimate
+    marginal_roas: Return
+    extrapolated: bool
+
+    @property
+    def name(self) -> str:
+        return " / ".join(filter(None, (self.channel, self.geo, self.period)))
+
+
+@dataclass(frozen=True, eq=False)
+class BrokenRule:
+    """A rule, the amount that it sets, and what the plan has instead."""
+
+    name: str
+    amount: float
+    actual: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Score(Result):
+    """A typed plan against today's and the best.
+
+    Attributes
+    ----------
+    expected_uplift, net_uplift
+        Its gain over today's plan, as a `Plan` has them.
+    best_response, shortfall
+        The response of the best allowed plan for `budget`, on draws that did not choose it, and how far
+        the typed plan is under that. None if the rules allow no plan for that budget.
+    """
+
+    budget: float
+    spent: float
+    current_budget: float | None
+    response: Estimate
+    current_response: Estimate | None
+    expected_uplift: Uplift | None
+    net_uplift: Uplift | None
+    best_response: Estimate | None
+    shortfall: Uplift | None
+    broken_rules: tuple[BrokenRule, ...]
+    channels: tuple[ArmScore, ...]
+    context: Context = field(repr=False)
+
+    def table(self) -> "pd.DataFrame":
+        return as_frame(as_plain(self.channels))
+
+    def __repr__(self) -> str:
+        return f"Score(response {self.response.mean:,.6g} for {self.spent:,.6g}, {len(self.broken_rules)} rules broken)"
+
+
+def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> Score:
+    if problem.goal:
+        raise InputError("A typed plan has its own total, so it takes no goal. Leave the goal out.")
+    task, arms, level, context = problem.task, problem.arms, problem.settings.level, problem.context([])
+    spend = _by_arm(arms, labels, amounts)
+    budget = float(problem.settings.budget or spend.sum())
+    constraints = problem.constraints(budget)
+    found, best = list(notes.draw_notes(problem)), None
+    try:
+        best = _best(problem, replace(constraints, range=constraints.range.admitting(spend)), budget, spend)
+    except InfeasiblePlan as error:
+        found.insert(0, f"There is no best plan to compare with at this budget. {error}")
+    draws = best.draws if best else np.arange(task.surface.n_draws)
+    response, slope = task.surface.evaluate(spend, draws)
+    total = response.sum(axis=1)
+    rows = zip(
+        *allocations.labels(arms),
+        repeat(None) if arms.current is None else arms.current.tolist(),
+        spend.tolist(),
+        best.choice.spend.tolist() if best else repeat(None),
+        Estimate.of_columns(response, level),
+        context.returns(slope),
+        (spend > arms.observed * (1 + 1e-9)).tolist(),
+        strict=False,
+    )
+    return Score(
+        budget,
+        float(spend.sum()),
+        None if arms.current is None else float(arms.current.sum()),
+        Estimate.of(total, level),
+        None if arms.current is None else Estimate.of(task.today_total[draws], level),
+        *uplifts(problem, total, draws, float(spend.sum()), context),
+        best_response=Estimate.of(best.held_total, level) if best else None,
+        shortfall=context.uplift(
+            best.held_total - total, task.folds.standard_error(best.held_total - total, draws)
+        )
+        if best
+        else None,
+        broken_rules=tuple(_broken(constraints, budget, spend)),
+        channels=tuple(ArmScore(*row) for row in rows),
+        context=problem.context(found),
+    )
+
+
+def _best(problem: Problem, constraints: Constraints, budget: float, typed: FloatArray) -> Valuation:
+    constraints, start = made_feasible(constraints, budget)
+    region = constraints.region(budget)
+    chooser = chooser_for(problem.task, region)
+    return value(
+        problem,
+        chooser,
+        region,
+        chooser.best(region, typed if region.allows(typed) else start, choosing_folds(problem)),
+    )
+
+
+def _by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> FloatArray:
+    columns = {
+        kind: given
+        for kind, given in (("channel", arms.channels), ("geo", arms.geos), ("period", arms.periods))
+        if given
+    }
+    known = {kind: list(dict.fromkeys(given)) for kind, given in columns.items()}
+    index = {label: arm for arm, label in enumerate(zip(*columns.values(), strict=True))}
+    if labels is None and len(amounts) != len(arms):
+        raise InputError(
+            f"The plan has {len(amounts)} numbers for {len(arms)} arms: {listed(arms.names)}. Give one for each."
+        )
+    spend = np.full(len(arms), np.nan)
+    for label, amount in zip(index if labels is None else labels, amounts, strict=True):
+        parts = label[0].rsplit(" / ", 1) if len(label) < len(columns) else label
+        if len(parts) != len(columns):
+            raise InputError(
+                f"The plan's row {' / '.join(label)!r} must name a {' and a '.join(columns)}, as the curves do."
+            )
+        arm = index.get(
+            tuple(match(part, known[kind], kind=kind) for part, kind in zip(parts, columns, strict=True))
+        )
+        if arm is None or not np.isnan(spend[arm]):
+            raise InputError(
+                f"The plan's row {' / '.join(label)!r} is repeated or has no curve. Give each arm once."
+            )
+        if not isinstance(amount, Real) or not arms.least[arm] * (1 - 1e-9) <= float(amount) <= min(
+            arms.most[arm] * (1 + 1e-9), 1e300
+        ):
+            span = (
+                f"{figure(arms.least[arm])} to {figure(arms.most[arm])}"
+                if np.isfinite(arms.most[arm])
+                else "zero or more"
+            )
+            raise InputError(
+                f"The plan gives {arms.names[arm]!r} {amount!r}, but its curve covers spends of {span}. Correct the plan."
+            )
+        spend[arm] = amount
+    if np.isnan(spend).any():
+        missing = listed(repr(arms.names[arm]) for arm in np.flatnonzero(np.isnan(spend)))
+        raise InputError(
+            f"The plan has no spend for {missing}. Add a row for each, with 0 if it gets nothing."
+        )
+    return spend
+
+
+def _broken(constraints: Constraints, budget: float, spend: FloatArray) -> list[BrokenRule]:
+    """Amounts are typed rounded, so a miss of under a millionth of the budget does not count."""
+    arms, bounds, slack = constraints.arms, constraints.range, 1e-6 * budget
+    broken = [BrokenRule("budget", budget, float(spend.sum()))] if spend.sum() > budget + slack else []
+    broken += [
+        BrokenRule(limit.name, limit.money(budget), limit.level(spend, arms, budget))
+        for limit in constraints.limits
+        if limit.excess(spend, arms, budget) > slack
+    ]
+    if bounds.given:
+        names = arms.names if bounds.members is None else dict.fromkeys(arms.channels)
+        totals = spend if bounds.members is None else bounds.members @ spend
+        for name, total, allowed in zip(
+            names, totals.tolist(), np.clip(totals, bounds.lower, bounds.upper).tolist(), strict=True
+        ):
+            if abs(total - allowed) > slack:
+                broken.append(BrokenRule(f"{name} range", allowed, total))
+    return broken

@@ -1,0 +1,129 @@
+"""The best mean of a sum of curves: solved globally on tables, then polished on the curves themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.inference import smoothing
+from uncurse.planning.chooser import NEGLIGIBLE, Choice, Chooser, Task, relative_gap
+from uncurse.planning.tabulation import Tabulation
+from uncurse.progress import steps
+from uncurse.response.curves import Curves
+from uncurse.solver.ascent import ascend
+from uncurse.solver.local import LocalModel, tangent_gain
+from uncurse.solver.region import Region
+from uncurse.solver.separable import Solutions, maximize
+from uncurse.solver.table import Table
+
+
+class TableChooser(Chooser):
+    def __init__(self, task: Task, curves: Curves, span: Region) -> None:
+        self.task, self.tabulation = task, Tabulation(curves, span, task.folds)
+        self._raw = self.tabulation.by_fold
+        mean = self.tabulation.means(task.folds.everything[None])
+        self.concave = bool(mean.concave_arms().all())
+        self._jagged: IntArray = np.empty(0, dtype=np.int64)
+        if curves.grid is not None and not self.concave and task.folds.count > 1:
+            self._jagged = np.flatnonzero(smoothing.is_jagged(curves.grid, mean.value[0]))
+
+    def best(self, region: Region, start: FloatArray, sample: BoolArray, *, prove: bool = True) -> Choice:
+        task, draws = self.task, self.task.folds.draws(sample)
+        table, smoothed = self._means(sample[None])
+        convex = table.concave_arms().all() and not region.has_switches
+        error = 0.0
+        if prove and not convex and not smoothed:
+            error = self.tabulation.tighten(self._solve(table, region, start, 1e-3, 0.02).value[0])
+            table = self._means(sample[None])[0]
+        found = self._solve(table, region, start, 1e-7 if len(start) <= 30 else 1e-5, 0.5 if prove else 0.05)
+        if smoothed:  # the smoothed table is the objective itself, so there is nothing to polish on
+            gap = relative_gap(found.bound[0], found.value[0], found.value[0])
+            return Choice(_model_on(table, found.spend, region), gap, smoothed)
+
+        def mean(spend: FloatArray, _: IntArray) -> tuple[FloatArray, FloatArray]:
+            totals, slopes = task.net(spend[0], draws)
+            return totals.mean(keepdims=True), slopes.mean(axis=0, keepdims=True)
+
+        model, (value,) = ascend(mean, found.spend, region, separable=True, tolerance=1e-14, max_steps=40)
+        bound = (
+            value + tangent_gain(model.spend[0], model.slope[0], region) if convex else found.bound[0] + error
+        )
+        if convex and bound - value > 1e-6 * abs(value) and prove:  # at a kink the tangent proves little
+            error = self.tabulation.tighten(value)
+            bound = min(
+                bound, self._solve(self._means(sample[None])[0], region, start, 1e-7, 0.1).bound[0] + error
+            )
+        if task.today is not None and task.keeps_today(region):
+            today = task.today_total[draws].mean() - task.price * task.today.sum()
+            if today >= value - NEGLIGIBLE * abs(value) and task.today.sum() >= model.spend.sum() * (
+                1 - 1e-9
+            ):
+                model, value = (
+                    ascend(mean, task.today[None], region, separable=True, tolerance=np.inf, max_steps=1)[0],
+                    today,
+                )
+        return Choice(model, relative_gap(bound, value, value) if prove else None)
+
+    def several(self, region: Region, start: FloatArray, samples: BoolArray) -> list[LocalModel]:
+        table, _ = self._means(samples)
+        return [_model_on(table, self._solve(table, region, start, 1e-6, 0.25).spend, region)]
+
+    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
+        surface = self.task.surface
+        spend, totals, proven = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws), True
+        for draws, table in steps(self.tabulation.by_draw(), "Planning under each draw", surface.n_draws):
+            seconds = 0.25 * self.task.time_limit * len(draws) / surface.n_draws
+            found = maximize(table, region, start, tolerance=1e-5, seconds=seconds)
+            spend[draws], totals[draws] = found.spend, found.value
+            proven &= bool(
+                (
+                    found.bound - found.value
+                    <= 1e-4 * np.abs(found.bound) + 1e-9 * table.typical_slope * region.money
+                ).all()
+            )
+        return spend, (totals if self.tabulation.curves.grid is not None else surface.total(spend)[0]), proven
+
+    def _solve(
+        self, table: Table, region: Region, start: FloatArray, tolerance: float, time_share: float
+    ) -> Solutions:
+        """Solve each problem, keeping today's plan where it is allowed and as good."""
+        found = maximize(table, region, start, tolerance=tolerance, seconds=time_share * self.task.time_limit)
+        today = self.task.today
+        if today is None or not self.task.keeps_today(region):
+            return found
+        worth = table.read(today[None, :, None])[0].sum(axis=(1, 2))
+        keep = (worth >= found.value - NEGLIGIBLE * np.abs(worth)) & (
+            today.sum() >= found.spend.sum(axis=1) * (1 - 1e-9)
+        )
+        return replace(
+            found, spend=np.where(keep[:, None], today, found.spend), value=np.where(keep, worth, found.value)
+        )
+
+    def _means(self, samples: BoolArray) -> tuple[Table, tuple[int, ...]]:
+        """Each sample's mean curves, smoothed as its own folds advise, and the arms that were smoothed."""
+        table, changed = self.tabulation.means(samples), set()
+        for arm in self._jagged:
+            grid = np.unique(self._raw.knots[0, arm])
+            for index, sample in enumerate(samples):
+                curve = smoothing.smoothed(
+                    grid, self._raw.value[sample, arm, : len(grid)], self.task.folds.sizes[sample]
+                )
+                if curve is not None:
+                    value, slope = Curves.from_grid(grid, curve[None]).sample(
+                        table.knots[:, arm, None], np.zeros(1, np.int64)
+                    )
+                    table.value[index, arm], table.slope[index, arm] = value[0, 0], slope[0, 0]
+                    changed.add(int(arm))
+        return (table.less(self.task.price) if self.task.price else table), tuple(sorted(changed))
+
+
+def _model_on(table: Table, spend: FloatArray, region: Region) -> LocalModel:
+    """Each problem's local model. Curvature is read over a stretch, since the spline's is piecewise constant."""
+    reach = 0.03 * np.minimum(spend, region.upper - region.lower) + 1e-9 * region.money
+    points = np.clip(
+        np.stack([spend - reach, spend, spend + reach], axis=2), region.lower[:, None], region.upper[:, None]
+    )
+    slope = table.read(points)[1]
+    width = points[..., 2] - points[..., 0]
+    curvature = np.divide(slope[..., 0] - slope[..., 2], width, out=np.zeros_like(width), where=width > 0)
+    return LocalModel(spend, slope[..., 1], curvature)

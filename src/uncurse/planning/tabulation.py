@@ -1,0 +1,164 @@
+"""Curves turned into the solver's tables, with the error between knots measured."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.inference.folds import Folds
+from uncurse.response.curves import Curves
+from uncurse.solver.region import Region
+from uncurse.solver.table import Table
+
+_FIRST_KNOTS = np.linspace(0, 1, 5)
+_PILOT_DRAWS = 32
+_DRAW_TOLERANCE = 5e-5  # of the response, summed over arms, for one draw's curves
+_MEAN_TOLERANCE = 2e-5  # the same for a mean whose optimum is to be proven
+_MAX_ROUNDS = 24
+_KEPT_BYTES = 2**28  # draws' tables beyond this are worked out again, so that memory stays flat
+
+# Given spends (arm, point): values and slopes (problem, arm, point).
+Sample = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
+
+
+class Tabulation:
+    """One set of curves over a region's bounds: each draw's table, and each fold's mean."""
+
+    def __init__(self, curves: Curves, region: Region, folds: Folds) -> None:
+        self.curves, self.region, self.folds = curves, region, folds
+        self.knots = self._pilot_knots() if curves.grid is None else curves.grid
+        self._membership = (folds.of_draw == np.arange(folds.count)[:, None]) / folds.sizes[:, None]
+        self._kept: dict[int, Table] = {}
+        self.by_fold = Table(self.knots[None], *self._averaged(self._membership, self.by_draw()))
+
+    def by_draw(self) -> Iterator[tuple[IntArray, Table]]:
+        """Every draw's table, a block of draws at a time."""
+        for block in self.curves.blocks(self.curves.n_draws, self.knots.shape[1]):
+            draws = np.arange(block.start, block.stop)
+            table = self._kept.get(block.start) or Table(
+                self.knots[None], *self.curves.sample(self.knots[None], draws)
+            )
+            if 2 * self.knots.nbytes * block.stop <= _KEPT_BYTES:
+                self._kept[block.start] = table
+            yield draws, table
+
+    def means(self, samples: BoolArray) -> Table:
+        """The mean curves of each set of folds, given as (sample, fold)."""
+        weights = samples * self.folds.sizes
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        return Table(self.by_fold.knots, _mix(weights, self.by_fold.value), _mix(weights, self.by_fold.slope))
+
+    def tighten(self, response: float) -> float:
+        """Add knots to the folds' means until their error is small beside `response`; return that error."""
+        self.by_fold, error = self._refined(
+            self.by_fold, self._sampler(self._membership), _MEAN_TOLERANCE * abs(response), self.folds.sizes
+        )
+        return error
+
+    def weighted(self, weights: FloatArray, response: float) -> tuple[Table, float]:
+        """The curves' mean under weights on the draws, and its error."""
+        sample, knots = self._sampler(weights[None]), self.by_fold.knots
+        return self._refined(
+            Table(knots, *sample(knots[0])), sample, _MEAN_TOLERANCE * abs(response), np.ones(1)
+        )
+
+    def _sampler(self, weights: FloatArray) -> Sample:
+        draws = np.flatnonzero(weights.any(axis=0))
+
+        def sample(spend: FloatArray) -> tuple[FloatArray, FloatArray]:
+            blocks = (draws[block] for block in self.curves.blocks(len(draws), spend.shape[1]))
+            return self._averaged(
+                weights, ((d, Table(spend[None], *self.curves.sample(spend[None], d))) for d in blocks)
+            )
+
+        return sample
+
+    @staticmethod
+    def _averaged(
+        weights: FloatArray, blocks: Iterator[tuple[IntArray, Table]]
+    ) -> tuple[FloatArray, FloatArray]:
+        value, slope = np.zeros(1), np.zeros(1)
+        for draws, table in blocks:
+            value, slope = (
+                value + _mix(weights[:, draws], table.value),
+                slope + _mix(weights[:, draws], table.slope),
+            )
+        return value, slope
+
+    def _pilot_knots(self) -> FloatArray:
+        """Knots that serve every draw, found on a few of them."""
+        lower, upper = self.region.lower[:, None], self.region.upper[:, None]
+        # Curves bend most at low spend, so knots start out even in its square root.
+        knots = np.clip((lower**0.5 + (upper**0.5 - lower**0.5) * _FIRST_KNOTS) ** 2, lower, upper)
+        knots[:, :1], knots[:, -1:] = lower, upper
+        draws = np.unique(np.linspace(0, self.curves.n_draws - 1, _PILOT_DRAWS).astype(np.int64))
+
+        def sample(spend: FloatArray) -> tuple[FloatArray, FloatArray]:
+            return self.curves.sample(spend[None], draws)
+
+        table = Table(knots[None], *sample(knots))
+        response = (
+            np.abs(table.value).mean(axis=0).max(axis=1).sum() * self.region.money / (upper.sum() or 1.0)
+        )
+        return self._refined(table, sample, _DRAW_TOLERANCE * response, None)[0].knots[0]
+
+    def _refined(
+        self, table: Table, sample: Sample, tolerance: float, mix: FloatArray | IntArray | None
+    ) -> tuple[Table, float]:
+        """Halve intervals until the arms' worst errors add up to `tolerance`; return the table and that sum.
+
+        The error is that of the problems' mean under the weights `mix`, or else their mean error.
+        """
+        lower, upper = self.region.lower[:, None], self.region.upper[:, None]
+        knots = table.knots[0]
+        unchecked = (knots[:, 1:] > np.maximum(knots[:, :-1], lower)) & (knots[:, :-1] < upper)
+        worst = np.zeros(len(knots))
+        for round_ in range(_MAX_ROUNDS):
+            if not unchecked.any():
+                break
+            order = np.argsort(~unchecked, axis=1, kind="stable")[:, : unchecked.sum(axis=1).max()]
+            real = np.take_along_axis(unchecked, order, axis=1)
+            left, right = (
+                np.take_along_axis(knots, order, axis=1),
+                np.take_along_axis(knots, order + 1, axis=1),
+            )
+            middle = np.where(real, 0.5 * (left + right), knots[:, -1:])
+            truth = Table(middle[None], *sample(middle))
+            error = _error(table, truth, (right - left) * real, mix) * real
+            split = (error > tolerance / len(knots)) & (round_ + 1 < _MAX_ROUNDS) & (knots.shape[1] < 4096)
+            worst = np.maximum(worst, (error * ~split).max(axis=1))
+            table, fresh = _merged(table, truth, split)
+            knots, unchecked = table.knots[0], fresh[:, 1:] | fresh[:, :-1]
+        return table, float(worst.sum())
+
+
+def _mix(weights: FloatArray, stack: FloatArray) -> FloatArray:
+    return (weights @ stack.reshape(len(stack), -1)).reshape(len(weights), *stack.shape[1:])
+
+
+def _error(table: Table, truth: Table, width: FloatArray, mix: FloatArray | IntArray | None) -> FloatArray:
+    """The spline's worst error in each interval, judged at its middle.
+
+    Its leading error is odd about the middle, so it shows in the slope there: a cubic misses the value
+    by at most 0.074 of the width times that miss.
+    """
+    if mix is not None:
+        share = (mix / mix.sum())[None]
+        table, truth = (Table(t.knots, _mix(share, t.value), _mix(share, t.slope)) for t in (table, truth))
+    value, slope = table.read(truth.knots)
+    return (np.abs(value - truth.value) + 0.125 * width * np.abs(slope - truth.slope)).mean(axis=0)
+
+
+def _merged(table: Table, extra: Table, wanted: BoolArray) -> tuple[Table, BoolArray]:
+    """A table with the `wanted` points of `extra` added, and which of its knots are new."""
+    old = table.knots[0]
+    real = np.hstack([np.diff(old, prepend=-np.inf) > 0, wanted])
+    knots = np.hstack([old, extra.knots[0]])
+    counts = real.sum(axis=1, keepdims=True)
+    order = np.argsort(np.where(real, knots, np.inf), axis=1, kind="stable")
+    order = np.take_along_axis(order, np.minimum(np.arange(max(counts.max(), 2)), counts - 1), axis=1)
+    arms = np.arange(len(old))[:, None]
+    value, slope = np.dstack([table.value, extra.value]), np.dstack([table.slope, extra.slope])
+    return Table(knots[arms, order][None], value[:, arms, order], slope[:, arms, order]), order >= old.shape[
+        1
+    ]

@@ -1,0 +1,82 @@
+"""Choosing a plan on some draws and valuing it on others: the one copy of the hold-out logic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.inference.folds import N_FOLDS, gap_bound
+from uncurse.planning.chooser import Choice, Chooser
+from uncurse.planning.problem import Problem
+from uncurse.solver.region import Region
+
+_FIRST_HALF = np.arange(N_FOLDS) < N_FOLDS // 2
+_ONE_FOLD = np.eye(N_FOLDS, dtype=bool)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Valuation:
+    """A plan's figures, draw by draw.
+
+    Attributes
+    ----------
+    draws
+        The draws that numbers are reported from; every array here runs over them.
+    response, slope
+        Of the plan itself, shape (draw, arm).
+    held_total, held_price
+        The total and the shadow price, in units of outcome, of a plan that the draw did not help to
+        choose. There is no price where no more can be spent.
+    """
+
+    choice: Choice
+    draws: IntArray
+    response: FloatArray
+    slope: FloatArray
+    held_total: FloatArray
+    held_price: FloatArray | None
+
+
+def choosing_folds(problem: Problem) -> BoolArray:
+    folds = problem.task.folds
+    return _FIRST_HALF if problem.settings.holdout == "split" and folds.count > 1 else folds.everything
+
+
+def value(problem: Problem, chooser: Chooser, region: Region, choice: Choice) -> Valuation:
+    """Value a plan that was chosen on `choosing_folds`."""
+    task, chosen_on = problem.task, choosing_folds(problem)
+    crossfit = task.folds.count > 1 and bool(chosen_on.all())
+    draws = task.folds.draws(chosen_on if chosen_on.all() else ~chosen_on)
+    response, slope = task.surface.evaluate(choice.spend, draws)
+    direction = choice.model.budget_direction(region)[0]
+    total, price = response.sum(axis=1), slope @ direction
+    if crossfit:
+        models, fold = chooser.several(region, choice.spend, ~_ONE_FOLD), task.folds.of_draw
+        held_total, held_slope = task.surface.total(np.vstack([model.spend for model in models])[fold])
+        directions = np.vstack([model.budget_direction(region) for model in models])
+        price = np.einsum("da,da->d", held_slope, directions[fold])
+        # Keeping today's plan changes nothing, whatever the folds would have done.
+        total = total if task.today is not None and np.array_equal(choice.spend, task.today) else held_total
+    return Valuation(choice, draws, response, slope, total, price if direction.any() else None)
+
+
+def sampling_gap(problem: Problem, chooser: Chooser, region: Region, spend: FloatArray) -> float | None:
+    """What the plan of the first five folds may lose to the best one, judged on the other five.
+
+    The bound needs two draws in a batch, and does not hold for a quantile.
+    """
+    task = problem.task
+    if task.surface.n_draws < 2 * N_FOLDS or task.objective.kind == "p":
+        return None
+    batches = _ONE_FOLD[~_FIRST_HALF]
+    plans = np.vstack(
+        [model.spend for model in chooser.several(region, spend, np.vstack([_FIRST_HALF, batches]))]
+    )
+    draws = task.folds.draws(~_FIRST_HALF)
+    batch = task.folds.of_draw[draws] - _FIRST_HALF.sum()
+    half_plan = plans[0] if choosing_folds(problem).all() else spend
+    own, given = task.net(plans[1:][batch], draws)[0], task.net(half_plan, draws)[0]
+    measure = task.objective.measure
+    return gap_bound(
+        np.array([max(measure(own[batch == k]) - measure(given[batch == k]), 0) for k in range(len(batches))])
+    )

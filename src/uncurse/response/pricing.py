@@ -1,0 +1,88 @@
+"""Media at another price than the curves assume, or at a price that rises with volume."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.errors import InputError
+from uncurse.response.curves import Curves
+from uncurse.response.surface import Surface
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prices:
+    """A unit on the curves' own spend axis costs `level * (units / reference)^elasticity`, for each arm."""
+
+    level: FloatArray
+    elasticity: FloatArray
+    reference: FloatArray
+
+    def units(self, spend: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """What spend buys, and its derivative. Arms run along the last axis."""
+        power, relative = 1 / (1 + self.elasticity), np.maximum(spend, 0) / (self.level * self.reference)
+        return self.reference * relative**power, power / self.level * np.maximum(relative, 1e-12) ** (
+            power - 1
+        )
+
+    def cost(self, units: FloatArray) -> FloatArray:
+        return self.level * units * (units / self.reference) ** self.elasticity
+
+
+class Repriced(Surface):
+    """A surface bought at other prices. Today's plan keeps its money, and buys at those prices too."""
+
+    def __init__(self, inner: Surface, prices: Prices) -> None:
+        self.inner, self.prices = inner, prices
+        self.source, self.n_draws, self.dates = inner.source, inner.n_draws, inner.dates
+        arms = inner.arms
+        self.arms = replace(
+            arms,
+            least=prices.cost(arms.least),
+            most=prices.cost(arms.most),
+            observed=prices.cost(arms.observed),
+        )
+        if arms.current is not None:
+            outside = (arms.current > self.arms.most * (1 + 1e-9)) | (
+                arms.current < self.arms.least * (1 - 1e-9)
+            )
+            if outside.any():
+                raise InputError(
+                    f"At its price, the current spend of {arms.names[outside.argmax()]!r} buys a volume outside its "
+                    "curve. Sample the curve that far, or correct the price."
+                )
+
+    def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        units, rate = self.prices.units(spend)
+        response, slope = self.inner.evaluate(units, draws)
+        return response, slope * rate
+
+    def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
+        units, rate = self.prices.units(spend)
+        total, slope = self.inner.total(units, draws)
+        return total, slope * rate
+
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        return self.inner.carried_in(draws)
+
+    def envelope(self) -> Surface | None:
+        inner = self.inner.envelope()
+        return None if inner is None else self if inner is self.inner else Repriced(inner, self.prices)
+
+
+class RepricedCurves(Repriced, Curves):
+    inner: Curves
+
+    def __init__(self, inner: Curves, prices: Prices) -> None:
+        super().__init__(inner, prices)
+        if inner.grid is not None and not prices.elasticity.any():
+            self.grid = inner.grid * prices.level[:, None]
+
+    def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        units, rate = (part.swapaxes(1, 2) for part in self.prices.units(spend.swapaxes(1, 2)))
+        value, slope = self.inner.sample(units, draws)
+        return value, slope * rate
+
+
+def repriced(surface: Surface, prices: Prices) -> Surface:
+    return RepricedCurves(surface, prices) if isinstance(surface, Curves) else Repriced(surface, prices)

@@ -1,0 +1,181 @@
+"""The response to spend that is chosen period by period. Under carry-over, periods interact."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import kernel
+from uncurse.response.arms import Arms
+from uncurse.response.carryover import by_draw
+from uncurse.response.concavity import knee
+from uncurse.response.flighting import ratio
+from uncurse.response.model import MediaModel
+from uncurse.response.model_curves import carried_in
+from uncurse.response.saturation import saturate
+from uncurse.response.source import Source
+from uncurse.response.surface import Surface
+from uncurse.response.timeline import CARRY_FIRST, REACH, Effects, Layout, Timeline, row_gain
+from uncurse.response.window import Calendar, Window
+
+
+@dataclass(eq=False, repr=False)
+class Schedule(Surface):
+    """One arm for each channel in each period, or in each month. A channel's arms are adjacent.
+
+    Attributes
+    ----------
+    slot_of_row
+        Which of a channel's arms pays for each row of its timeline.
+    knees
+        For each channel, where its curve is replaced by the tangent through the origin: nowhere in the
+        true surface, and up to the point of tangency in its envelope.
+    """
+
+    timelines: Sequence[Timeline]
+    slot_of_row: IntArray
+    arms: Arms
+    n_draws: int
+    source: Source
+    dates: tuple[str, str] | None
+    knees: Sequence[FloatArray] = field(default=())
+
+    def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
+        response, slope = self._by_channel(
+            np.atleast_2d(spend), np.arange(self.n_draws) if draws is None else draws
+        )
+        return response.sum(axis=1), slope
+
+    def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        """A channel's response is attributed to its periods in proportion to spend times slope."""
+        response, slope = self._by_channel(spend, draws)
+        shares = (spend * (np.abs(slope) + 1e-300)).reshape(*response.shape, -1)
+        return (response[..., None] * ratio(shares, shares.sum(axis=2, keepdims=True))).reshape(
+            slope.shape
+        ), slope
+
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        return self._carried_in[draws].sum(axis=1)
+
+    def envelope(self) -> "Schedule | None":
+        knees = [knee(timeline.channel) for timeline in self.timelines]
+        if any(found is None for found in knees) or self.timelines[0].multiplier.min() < 0:
+            return None
+        bends = [found for found in knees if found is not None]
+        return replace(self, knees=bends) if any(found.any() for found in bends) else self
+
+    @cached_property
+    def _carried_in(self) -> FloatArray:
+        draws = np.arange(self.n_draws)
+        return np.vstack(
+            [
+                np.column_stack([carried_in([line], draws[block]) for line in self.timelines])
+                for block in self.blocks(self.n_draws)
+            ]
+        )
+
+    def _by_channel(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        n_channels = len(self.timelines)
+        response, slope = np.empty((len(draws), n_channels)), np.empty((len(draws), len(self.arms)))
+        spend = spend.reshape(len(spend), n_channels, -1)
+        for block in self.blocks(len(draws), 8):
+            some = draws[block]
+            money = np.empty((n_channels, spend.shape[2], len(some)))
+            money[:] = (spend[block] if len(spend) > 1 else spend).transpose(1, 2, 0)
+            totals, rates = np.zeros((n_channels, len(some))), np.zeros_like(money)
+            for c, line in enumerate(self.timelines):
+                bend = by_draw(self.knees[c], some) if self.knees else np.zeros((1, len(some)))
+                add_up = _kernel_for(int(line.channel.saturation.family), line.order)
+                add_up(line.effects(some), line.layout, bend, self.slot_of_row, money[c], totals[c], rates[c])
+            response[block], slope[block] = totals.T - self._carried_in[some], rates.reshape(-1, len(some)).T
+        return response, slope
+
+
+def schedule_of(model: MediaModel, window: Window, *, by_month: bool) -> Schedule:
+    """Arms by channel and period, or by channel and the month in which a period starts."""
+    calendar = Calendar(model, window)
+    labels, slot = np.unique(
+        calendar.dates.astype("datetime64[M]" if by_month else "datetime64[D]"), return_inverse=True
+    )
+    members = (slot == np.arange(len(labels))[:, None]).astype(float)
+    timelines, levels = [], []
+    for channel in model.channels:
+        flighting = calendar.flighting(channel, by_geo=False)
+        even = flighting.following(np.ones(len(slot)))
+        # A slot in which the channel was dark buys evenly, at the channel's average price and geo split.
+        dark = (members @ flighting.spend.sum(axis=1) == 0)[slot, None]
+        spend, media, frequency = (
+            np.where(dark, getattr(even, n), getattr(flighting, n)) for n in ("spend", "media", "frequency")
+        )
+        per_unit = ratio(np.ones(1), members @ spend.sum(axis=1))
+        timelines.append(calendar.timeline(channel, media * per_unit[slot, None], frequency, np.zeros(1)))
+        shares = ratio(members @ flighting.spend.sum(axis=1), flighting.spend.sum())
+        busiest = (members * spend.sum(axis=1)).max(axis=1) * per_unit
+        observed = ratio(calendar.peak_spend(channel, by_geo=False), busiest)
+        most = np.where(per_unit > 0, np.inf, 0.0)
+        levels.append([shares * flighting.current.sum(), shares * flighting.usual.sum(), most, observed])
+    current, usual, most, observed = np.concatenate(levels, axis=1)
+    channels = tuple(name for name in model.channel_names for _ in labels)
+    periods = tuple(map(str, labels)) * len(model.channels)
+    arms = Arms(channels, current, usual, np.zeros_like(most), most, observed, periods=periods)
+    slot_of_row = np.zeros(len(timelines[0].worth), dtype=np.int64)
+    slot_of_row[calendar.n_before : calendar.n_before + len(slot)] = slot
+    return Schedule(timelines, slot_of_row, arms, model.n_draws, calendar.source(), calendar.span)
+
+
+@cache
+def _kernel_for(family: int, order: int) -> Callable[..., None]:
+    @kernel
+    def add_up(
+        effects: Effects,
+        layout: Layout,
+        knees: FloatArray,
+        slot_of_row: IntArray,
+        spend: FloatArray,
+        total: FloatArray,
+        slope: FloatArray,
+    ) -> None:
+        past, pattern, frequency, worth = layout
+        weights, _, inverse_scale, shapes, _ = effects
+        n, n_rows = len(total), len(worth)
+        gain, stock, media, pull = np.empty(n), np.empty(n), np.empty((n_rows, n)), np.empty((n_rows, n))
+        for geo in range(len(past)):
+            scale, shape = inverse_scale[min(geo, len(inverse_scale) - 1)], shapes[min(geo, len(shapes) - 1)]
+            bend, lag_geo = knees[min(geo, len(knees) - 1)], min(geo, weights.shape[1] - 1)
+            for row in range(n_rows):
+                slot, old, new = slot_of_row[row], past[geo, row], pattern[geo, row]
+                for d in range(n):
+                    media[row, d], pull[row, d] = old + new * spend[slot, d], 0.0
+            for row in range(n_rows):
+                row_gain(effects, worth, geo, row, order != CARRY_FIRST, gain)
+                if order == REACH:
+                    for d in range(n):
+                        pull[row, d] = gain[d] * saturate(family, frequency[geo, row] * scale[d], shape[d])[0]
+                        total[d] += pull[row, d] * media[row, d]
+                    continue
+                n_lags = min(len(weights), row + 1) if order == CARRY_FIRST else 1
+                for d in range(n):
+                    stock[d] = 0.0
+                for lag in range(n_lags):
+                    for d in range(n):
+                        stock[d] += media[row - lag, d] * (
+                            weights[lag, lag_geo, d] if order == CARRY_FIRST else 1.0
+                        )
+                for d in range(n):
+                    level = max(stock[d] * scale[d], bend[d])
+                    v, s = saturate(family, level, shape[d])
+                    total[d] += gain[d] * (v + s * (stock[d] * scale[d] - level))
+                    gain[d] *= s * scale[d]
+                for lag in range(n_lags):
+                    for d in range(n):
+                        pull[row - lag, d] += gain[d] * (
+                            weights[lag, lag_geo, d] if order == CARRY_FIRST else 1.0
+                        )
+            for row in range(n_rows):
+                slot, new = slot_of_row[row], pattern[geo, row]
+                for d in range(n):
+                    slope[slot, d] += pull[row, d] * new
+
+    return add_up

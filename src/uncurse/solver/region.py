@@ -1,0 +1,199 @@
+"""The plans that the rules allow."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+
+
+class Rows(NamedTuple):
+    """Constraints as equations for the kernels: `sum(weight * column) = target` in each row.
+
+    The variables are the arms, then one slack per row. A column is a variable clipped to
+    `floor .. ceiling`. Most variables are one column; under a cap on money moved, an arm is two, one
+    on each side of its pivot, and only the lower one enters that cap's row.
+    """
+
+    variable: IntArray
+    floor: FloatArray
+    ceiling: FloatArray
+    start: IntArray  # where each column's entries begin in `row` and `weight`
+    row: IntArray
+    weight: FloatArray
+    target: FloatArray
+    size: FloatArray  # the magnitude of each row's terms, which tolerances refer to
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Region:
+    """Bounds on arms and on weighted sums of them, and a budget that need not be spent in full.
+
+    Attributes
+    ----------
+    lower, upper
+        Finite bounds, shape (arm,).
+    least, row_least
+        Where positive, the arm or the sum must be zero or at least this much.
+    matrix, row_lower, row_upper
+        Weights of shape (row, arm), and bounds on each sum, which may be infinite.
+    pivot, max_cut
+        Arms may fall below their pivots by at most `max_cut` in total.
+    """
+
+    lower: FloatArray
+    upper: FloatArray
+    least: FloatArray
+    budget: float
+    matrix: FloatArray
+    row_lower: FloatArray = field(default_factory=lambda: np.empty(0))
+    row_upper: FloatArray = field(default_factory=lambda: np.empty(0))
+    row_least: FloatArray = field(default_factory=lambda: np.empty(0))
+    pivot: FloatArray | None = None
+    max_cut: float = np.inf
+
+    @classmethod
+    def box(cls, lower: FloatArray, upper: FloatArray, budget: float) -> "Region":
+        return cls(lower, upper, np.zeros(len(lower)), budget, np.empty((0, len(lower))))
+
+    @property
+    def is_box(self) -> bool:
+        """Whether only the budget ties the arms together."""
+        return not len(self.matrix) and self.pivot is None
+
+    @property
+    def has_switches(self) -> bool:
+        """Whether anything must be off or at least a minimum, which makes the region non-convex."""
+        return bool((self.least > self.lower).any() or (self.row_least > np.maximum(self.row_lower, 0)).any())
+
+    @cached_property
+    def money(self) -> float:
+        """The size of a plan, which tolerances on spend refer to."""
+        return float(min(self.budget, np.abs(self.upper).sum())) or 1.0
+
+    def cut(self, spend: FloatArray) -> float:
+        return 0.0 if self.pivot is None else float(np.maximum(self.pivot - spend, 0).sum())
+
+    def allows(self, spend: FloatArray) -> bool:
+        slack = 1e-9 * self.money
+        levels = np.concatenate([spend, self.matrix @ spend])
+        lower, upper, least = self.stacked()
+        return bool(
+            ((levels >= lower - slack) & (levels <= upper + slack)).all()
+            and ((levels <= slack) | (levels >= least - slack)).all()
+            and spend.sum() <= self.budget + slack
+            and self.cut(spend) <= self.max_cut + slack
+        )
+
+    def stacked(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Lower bound, upper bound and on-minimum of each arm, then of each row."""
+        return (
+            np.concatenate([self.lower, self.row_lower]),
+            np.concatenate([self.upper, self.row_upper]),
+            np.concatenate([self.least, self.row_least]),
+        )
+
+    def bounded(self, lower: FloatArray, upper: FloatArray) -> "Region":
+        """This region with other `stacked` bounds."""
+        n = len(self.lower)
+        return replace(self, lower=lower[:n], upper=upper[:n], row_lower=lower[n:], row_upper=upper[n:])
+
+    def settled(self) -> "Region":
+        """This region with each switch that its bounds decide written into them."""
+        lower, upper, least = self.stacked()
+        lower = np.where((least > 0) & (lower > 0), np.maximum(lower, least), lower)
+        upper = np.where(upper < least, np.minimum(upper, 0.0), upper)
+        # Bounds that cross only by rounding, as a share and an amount can, are taken to meet.
+        return self.bounded(
+            np.where((lower > upper) & (lower <= upper + 1e-12 * np.abs(upper)), upper, lower), upper
+        )
+
+    def switched_as(self, spend: FloatArray) -> "Region":
+        """The convex part of this region in which the same things are on as in `spend`."""
+        if not self.has_switches:
+            return self
+        lower, upper, least = self.stacked()
+        on = np.concatenate([spend, self.matrix @ spend]) > least / 2
+        switch = least > 0
+        lower, upper = (
+            np.where(switch & on, np.maximum(lower, least), lower),
+            np.where(switch & ~on, 0.0, upper),
+        )
+        return self.bounded(lower, upper).unswitched()
+
+    def unswitched(self) -> "Region":
+        """This region without its on-minimums."""
+        return replace(self, least=np.zeros_like(self.least), row_least=np.zeros_like(self.row_least))
+
+    def extended(
+        self, lower: FloatArray, upper: FloatArray, rows: FloatArray, at_most: FloatArray
+    ) -> "Region":
+        """This region with more variables, which the budget does not count, and `rows` put first."""
+        zeros = np.zeros(len(lower))
+        own = np.vstack([self.matrix, np.ones(len(self.lower))])
+        return Region(
+            np.append(self.lower, lower),
+            np.append(self.upper, upper),
+            np.append(self.least, zeros),
+            np.inf,
+            np.vstack([rows, np.hstack([own, np.zeros((len(own), len(lower)))])]),
+            np.concatenate([np.full(len(rows), -np.inf), self.row_lower, [-np.inf]]),
+            np.concatenate([at_most, self.row_upper, [self.budget]]),
+            np.concatenate([np.zeros(len(rows)), self.row_least, [0.0]]),
+            None if self.pivot is None else np.append(self.pivot, zeros - np.inf),
+            self.max_cut,
+        )
+
+    @property
+    def n_prices(self) -> int:
+        return max(self.standard_form[0].shape[1] - len(self.lower), 1)
+
+    @cached_property
+    def standard_form(self) -> tuple[FloatArray, Rows | None]:
+        """The variables' lower bounds, upper bounds and on-minimums, shape (3, variable), and the rows.
+
+        Rows come in the order: `matrix`, the budget, the cap on cuts. A box has none.
+        """
+        if self.is_box:
+            return np.array([self.lower, self.upper, self.least]), None
+        n = len(self.lower)
+        matrix = np.vstack([self.matrix, np.ones(n)]) if np.isfinite(self.budget) else self.matrix
+        extra = len(matrix) - len(self.matrix)
+        size = np.abs(matrix) @ np.maximum(np.abs(self.lower), np.abs(self.upper))
+        slacks = np.array(
+            [
+                np.maximum(np.append(self.row_lower, [-np.inf] * extra), -2 * size),
+                np.minimum(np.append(self.row_upper, [self.budget] * extra), 2 * size),
+                np.append(self.row_least, [0.0] * extra),
+            ]
+        )
+        variable, floor, ceiling = np.arange(n), np.full(n, -np.inf), np.full(n, np.inf)
+        target = np.zeros(len(matrix))
+        if self.pivot is not None:
+            split = np.flatnonzero(self.pivot > self.lower)
+            pivot = self.pivot[split]
+            ceiling[split] = pivot
+            cuts = np.zeros(n + len(split))
+            cuts[split] = -1.0
+            target = np.append(matrix[:, split] @ pivot, -pivot.sum())
+            matrix = np.vstack([np.hstack([matrix, matrix[:, split]]), cuts])
+            variable, floor = np.append(variable, split), np.append(floor, pivot)
+            ceiling = np.append(ceiling, np.full(len(split), np.inf))
+            size = np.append(size, pivot.sum())
+            slacks = np.column_stack([slacks, [-size[-1], min(self.max_cut, 2 * size[-1]), 0.0]])
+        m = len(matrix)
+        columns = np.vstack([matrix.T, -np.eye(m)])
+        column, row = np.nonzero(columns)
+        rows = Rows(
+            np.append(variable, n + np.arange(m)),
+            np.append(floor, np.full(m, -np.inf)),
+            np.append(ceiling, np.full(m, np.inf)),
+            np.searchsorted(column, np.arange(len(columns) + 1)),
+            np.ascontiguousarray(row),
+            columns[column, row],
+            target,
+            np.where(size > 0, size, self.money),
+        )
+        return np.hstack([[self.lower, self.upper, self.least], slacks]), rows

@@ -1,0 +1,224 @@
+"""Concave curves under several constraints: find one price per row.
+
+This is the proximal point method (Rockafellar 1976). Each round pulls the variables toward where the
+last round left them, which makes demands continuous in the prices even for straight curves, and
+Newton's method on the prices clears the rows. The pull weakens from round to round. An iteration
+costs one pass over the arms and one Cholesky factor the size of the rows.
+"""
+
+import math
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import helper, summing_kernel
+from uncurse.solver.polyline import SPEND, VALUE, read, respond
+from uncurse.solver.region import Rows
+
+# Rows of the work array, which has one entry per column.
+_CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE = range(7)
+WORK_ROWS = 7
+_WEAKEST_PULL = 1e-7
+
+
+@helper
+def _charge(rows: Rows, prices: FloatArray, work: FloatArray, into: int) -> None:
+    """What each column pays per unit at these row prices."""
+    for column in range(len(rows.variable)):
+        cost = 0.0
+        for entry in range(rows.start[column], rows.start[column + 1]):
+            cost += rows.weight[entry] * prices[rows.row[entry]]
+        work[into, column] = cost
+
+
+@helper
+def _demand(
+    hulls: FloatArray, sizes: IntArray, rows: Rows, work: FloatArray, step: float
+) -> tuple[float, float]:
+    """Each column's level a `step` along the trend in costs; returns the dual's change in slope and its curvature."""
+    change, curvature = 0.0, 0.0
+    for column in range(len(rows.variable)):
+        trend = work[_TREND, column]
+        cost = work[_COST, column] + step * trend
+        level, give = respond(
+            hulls, sizes, rows.variable[column], cost, work[_CENTRE, column], work[_PULL, column]
+        )
+        if not rows.floor[column] <= level <= rows.ceiling[column]:
+            level, give = min(max(level, rows.floor[column]), rows.ceiling[column]), 0.0
+        work[_LEVEL, column], work[_GIVE, column] = level, give
+        change, curvature = change + trend * (level - work[_BEFORE, column]), curvature + give * trend * trend
+    return change, curvature
+
+
+@helper
+def _excess(rows: Rows, work: FloatArray, excess: FloatArray) -> float:
+    """By how much each row is over its target; returns the worst, relative to the row's size."""
+    for row in range(len(excess)):
+        excess[row] = -rows.target[row]
+    for column in range(len(rows.variable)):
+        for entry in range(rows.start[column], rows.start[column + 1]):
+            excess[rows.row[entry]] += rows.weight[entry] * work[_LEVEL, column]
+    worst = 0.0
+    for row in range(len(excess)):
+        worst = max(worst, abs(excess[row]) / rows.size[row])
+    return worst
+
+
+@summing_kernel
+def _cholesky_solve(matrix: FloatArray, right: FloatArray, out: FloatArray) -> None:
+    """Solve in place from the lower triangle. A pivot lost to rounding is replaced by a small one."""
+    for i in range(len(out)):
+        for j in range(i + 1):
+            taken = 0.0
+            for k in range(j):
+                taken += matrix[i, k] * matrix[j, k]
+            left = matrix[i, j] - taken
+            matrix[i, j] = left / matrix[j, j] if j < i else math.sqrt(max(left, 1e-15 * matrix[i, i]))
+        taken = 0.0
+        for k in range(i):
+            taken += matrix[i, k] * out[k]
+        out[i] = (right[i] - taken) / matrix[i, i]
+    for i in range(len(out) - 1, -1, -1):
+        out[i] /= matrix[i, i]
+        for k in range(i):
+            out[k] -= matrix[i, k] * out[i]
+
+
+@helper
+def _newton(rows: Rows, work: FloatArray, ridge: float, system: FloatArray) -> float:
+    """Solve for the change in prices. `system` holds the matrix, then the excess, then that change."""
+    m = len(rows.size)
+    for i in range(m):
+        for j in range(i + 1):
+            system[i, j] = ridge * rows.size[i] if i == j else 0.0
+    for column in range(len(rows.variable)):
+        work[_BEFORE, column] = work[_LEVEL, column]
+        if work[_GIVE, column] > 0.0:
+            for entry in range(rows.start[column], rows.start[column + 1]):
+                weighted = work[_GIVE, column] * rows.weight[entry]
+                for other in range(rows.start[column], entry + 1):
+                    system[rows.row[entry], rows.row[other]] += weighted * rows.weight[other]
+    _cholesky_solve(system, system[m], system[m + 1])
+    _charge(rows, system[m + 1], work, _TREND)
+    descent = 0.0
+    for i in range(m):
+        descent += system[m, i] * system[m + 1, i]
+    return descent
+
+
+@helper
+def _line_search(hulls: FloatArray, sizes: IntArray, rows: Rows, work: FloatArray, descent: float) -> float:
+    """A step near the dual's minimum along the trend, where its slope is piecewise linear."""
+    short, long, step = 0.0, np.inf, 1.0
+    for attempt in range(60):
+        change, curvature = _demand(hulls, sizes, rows, work, step)
+        left = descent + change
+        if (
+            -1e-4 * descent <= left <= 0.6 * descent
+            or (long == np.inf and left > 0.0 and attempt > 5)
+            or attempt == 59
+        ):
+            break
+        short, long = (step, long) if left > 0.0 else (short, step)
+        guess = step + left / curvature
+        if long == np.inf:
+            step = min(guess, 8.0 * step)
+        else:
+            step = (
+                guess
+                if short < guess < long and attempt % 3 != 2
+                else (0.5 * (short + long) if short else 0.2 * long)
+            )
+    return step
+
+
+@helper
+def _dual_bound(
+    hulls: FloatArray, sizes: IntArray, rows: Rows, work: FloatArray, prices: FloatArray
+) -> float:
+    """The Lagrangian's maximum: no allowed plan is worth more, whatever the prices."""
+    bound = 0.0
+    for row in range(len(prices)):
+        bound += prices[row] * rows.target[row]
+    for column in range(len(rows.variable)):
+        variable, floor = rows.variable[column], rows.floor[column]
+        level = respond(hulls, sizes, variable, work[_COST, column], 0.0, 0.0)[0]
+        level = min(max(level, floor), rows.ceiling[column])
+        bound += read(hulls, sizes, variable, level)[1] - work[_COST, column] * level
+        if floor > -np.inf:
+            bound -= read(hulls, sizes, variable, floor)[1]
+    return bound
+
+
+@helper
+def clear_rows(
+    hulls: FloatArray,
+    sizes: IntArray,
+    rows: Rows,
+    scale: float,
+    cutoff: float,
+    spend: FloatArray,
+    prices: FloatArray,
+    work: FloatArray,
+    system: FloatArray,
+) -> tuple[float, bool]:
+    """Improve `spend` and `prices` in place; return a bound on the value, and whether the rows hold.
+
+    `scale` is a typical slope. The search ends early once the bound is under `cutoff`.
+    """
+    m, n_columns = len(prices), len(rows.variable)
+    worst_value = 0.0
+    for variable in range(len(sizes)):
+        worst_value += min(hulls[variable, 0, VALUE], hulls[variable, sizes[variable] - 1, VALUE])
+    for column in range(n_columns):
+        work[_LEVEL, column] = min(
+            max(spend[rows.variable[column]], rows.floor[column]), rows.ceiling[column]
+        )
+        work[_TREND, column] = work[_BEFORE, column] = 0.0
+    _charge(rows, prices, work, _COST)
+    strength, error = 0.1, np.inf
+    for _ in range(60):
+        for column in range(n_columns):
+            variable = rows.variable[column]
+            width = hulls[variable, sizes[variable] - 1, SPEND] - hulls[variable, 0, SPEND]
+            work[_CENTRE, column] = work[_LEVEL, column]
+            work[_PULL, column] = (
+                strength * max(scale, 1e-3 * abs(work[_COST, column])) / width if width > 0.0 else 0.0
+            )
+        _demand(hulls, sizes, rows, work, 0.0)
+        # Early rounds only steer, and late ones cannot resolve spends below the rounding in a price.
+        tolerance = max(1e-4 * strength if strength > 1e-3 else 1e-12, 4e-16 / strength)
+        error, steps = _excess(rows, work, system[m]), 0
+        while error > tolerance and steps < 100:
+            steps += 1
+            step = _line_search(hulls, sizes, rows, work, _newton(rows, work, 0.03 * error / scale, system))
+            for row in range(m):
+                prices[row] += step * system[m + 1, row]
+            _charge(rows, prices, work, _COST)
+            error = _excess(rows, work, system[m])
+            if steps % 8 == 0:
+                bound = _dual_bound(hulls, sizes, rows, work, prices)
+                if bound < worst_value - scale * rows.size[0]:
+                    return -np.inf, False
+                if bound < cutoff:
+                    return bound, False
+        drift = 0.0
+        for column in range(n_columns):
+            drift = max(drift, work[_PULL, column] * abs(work[_LEVEL, column] - work[_CENTRE, column]))
+        if (drift <= 1e-11 * scale and tolerance < 1e-8) or (steps == 100 and error > 1e-6):
+            break
+        strength = max(strength * (0.01 if steps <= 3 else 0.1), _WEAKEST_PULL)
+    bound = _dual_bound(hulls, sizes, rows, work, prices)
+    if error > 1e-15:  # one last step, taken in the spends themselves, removes the rounding
+        _newton(rows, work, 1e-9 / scale, system)
+        for column in range(n_columns):
+            work[_LEVEL, column] -= work[_GIVE, column] * work[_TREND, column]
+    for column in range(n_columns):
+        variable, floor = rows.variable[column], rows.floor[column]
+        lowest, highest = hulls[variable, 0, SPEND], hulls[variable, sizes[variable] - 1, SPEND]
+        level = min(max(min(max(work[_LEVEL, column], lowest), highest), floor), rows.ceiling[column])
+        work[_LEVEL, column] = level
+        spend[variable] = (
+            level if floor == -np.inf else min(max(spend[variable] + (level - floor), lowest), highest)
+        )
+    return bound, _excess(rows, work, system[m]) <= 1e-10

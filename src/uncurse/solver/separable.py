@@ -1,0 +1,76 @@
+"""The global optimum of a sum of tabulated curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.solver.branching import search
+from uncurse.solver.region import Region
+from uncurse.solver.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solutions:
+    """For each problem: the plan (arm,), its value, a proven bound on the best value, and the row prices.
+
+    Rows are ordered as in `Region.standard_form`; a box has one price, the budget's.
+    """
+
+    spend: FloatArray
+    value: FloatArray
+    bound: FloatArray
+    prices: FloatArray
+
+
+def maximize(
+    table: Table,
+    region: Region,
+    start: FloatArray,
+    *,
+    tolerance: float = 1e-7,
+    seconds: float = 1.0,
+    scale: float | None = None,
+    prices: FloatArray | None = None,
+) -> Solutions:
+    """Solve each problem to a relative `tolerance`, giving up after about `seconds` in all.
+
+    `start`, of shape (arm,) or (problem, arm), is an allowed plan. It comes back with a value of -inf
+    where no other was found. `scale` is a typical slope, and `prices` a first guess.
+    """
+    limits, rows = region.standard_form
+    n_problems, n_arms, _ = table.value.shape
+    plans = np.zeros((n_problems, limits.shape[1]))
+    plans[:, :n_arms] = start
+    if rows is not None:
+        plans[:, n_arms : n_arms + len(region.matrix)] = start @ region.matrix.T
+        if np.isfinite(region.budget):
+            plans[:, n_arms + len(region.matrix)] = start.sum(axis=-1)
+    scale = scale or table.typical_slope
+    duals = np.full((n_problems, region.n_prices), 0.5 * scale * region.is_box)
+    if prices is not None:
+        duals[:] = prices
+    results = np.empty((n_problems, 2))
+    max_nodes = 1 + int(min(seconds / n_problems / seconds_per_node(region), 1e15))
+    knots, value, slope = (np.require(part, float, "CW") for part in (table.knots, table.value, table.slope))
+    search(
+        knots,
+        value,
+        slope,
+        limits,
+        rows,
+        float(region.budget),
+        scale,
+        tolerance,
+        max_nodes,
+        plans,
+        duals,
+        results,
+    )
+    return Solutions(plans[:, :n_arms], results[:, 0], results[:, 1], duals)
+
+
+def seconds_per_node(region: Region) -> float:
+    """A rough cost, by which a time limit becomes a count, so that one input always gives one plan."""
+    per_arm = 1e-7 if region.is_box else 5e-7 * (1 + len(region.matrix) / 10)
+    return per_arm * (len(region.lower) + 10)
