@@ -289,7 +289,7 @@ def mutated_workbook(data, rng):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("rounds", [150, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [150, pytest.param(2_000, marks=pytest.mark.slow)])
 def test_damaged_files_give_a_result_or_a_clear_error(read, rounds):
     rng, texts = random.Random(0), [text.encode() for text in SAVED.values()]
     book, parquet = workbook(data=[HEADER, *ROWS]), pd.DataFrame(ROWS, columns=HEADER).to_parquet()

@@ -194,8 +194,8 @@ def read_table(
     Parameters
     ----------
     source
-        The path of a CSV, TSV, Excel or Parquet file, or a pandas or Polars DataFrame. A `Table`
-        is returned as it is.
+        The path of a CSV, TSV, Excel or Parquet file, a pandas or Polars DataFrame, or a dict of
+        columns. A `Table` is returned as it is.
     encoding
         The encoding of a text file.
     date_order

@@ -33,18 +33,20 @@ def read_parquet(data: bytes, name: str) -> Grid:
 
 
 def read_frame(frame: Any) -> Grid:
-    """A pandas DataFrame, or anything that Arrow can read as a table, such as a Polars DataFrame."""
+    """A pandas DataFrame, or what Arrow can read as a table, such as a Polars DataFrame or a dict."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
         return _of_pandas(frame)
-    if not hasattr(frame, "__arrow_c_stream__"):
+    if not (hasattr(frame, "__arrow_c_stream__") or isinstance(frame, dict)):
         raise InputError(f"Cannot read a {type(frame).__name__} as a table. Give a path or a DataFrame.")
     try:
         table = pa.table(frame)
         _require_shape(_NAME, *table.shape)
         return _of_arrow(table, _NAME)
-    except pa.ArrowException as error:
-        raise InputError(f"Cannot read {_NAME} ({error}). Keep to numbers, dates and text.") from error
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"Cannot read {_NAME} ({error}). Give columns of one length and one type each."
+        ) from error
 
 
 def _require_shape(name: str, rows: int, columns: int) -> None:

@@ -19,6 +19,7 @@ _TOTAL = (
     r"|gesamtergebnis|合計|合计)( ?[:(].*| of \d+ .*)?$"
 )
 _USUAL_NAMES = frozenset(["channel", "name", "date", "week", "spend", "estimate", "response", "trials"])
+_GAPS = MISSING - {"na", "none"}  # either may name a column
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
@@ -53,7 +54,7 @@ def header_row(rows: Sequence[Sequence[str]]) -> int | None:
     filled = {at: cells for at, row in enumerate(rows) if (cells := [c.strip() for c in row if c.strip()])}
     if not filled:
         return None
-    has_value = {at: any(map(is_value, cells)) for at, cells in filled.items()}
+    has_value = {at: any(is_value(c) or c.casefold() in _GAPS for c in cells) for at, cells in filled.items()}
     widths = sorted([len(filled[at]) for at in filled if has_value[at]] or map(len, filled.values()))
     width = widths[len(widths) * 3 // 4]
     data = [at for at in filled if has_value[at] and len(filled[at]) >= width]
@@ -102,7 +103,8 @@ def _units(grid: Grid) -> BoolArray:
         first, second = ([column.cell(row) for column in grid.columns] for row in (0, 1))
         words = [at for at, cell in enumerate(first) if cell.casefold() not in MISSING]
         are_units = all(is_value(second[at]) or re.fullmatch(r"[(\[].*[)\]]", first[at]) for at in words)
-        dropped[0] = len(words) > 1 and are_units and not any(re.search(r"\d", cell) for cell in first)
+        has_no_name = len(words) > 1 or not first[0]
+        dropped[0] = has_no_name and are_units and not any(re.search(r"\d", cell) for cell in first)
     return dropped
 
 

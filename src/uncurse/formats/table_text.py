@@ -1,5 +1,6 @@
 """Delimited text: CSV, TSV and their relatives."""
 
+import codecs
 import csv
 import io
 import re
@@ -33,8 +34,8 @@ def read_text(data: bytes, name: str, encoding: str) -> Grid:
             raise InputError(f"{name} is empty. It needs a row of column names and rows of data.")
         header, n_lines = rows[at], max(data.count(b"\n"), data.count(b"\r"))
         require_within(name, rows=n_lines - ends[at], columns=len(header), cells=n_lines * len(header))
-        body = data[len("".join(lines[: ends[at]]).encode()) :]
-        columns, numbers = _read_body(body, len(header), delimiter, name, ends[at])
+        data = data[len("".join(lines[: ends[at]]).encode()) :]
+        columns, numbers = _read_body(data, len(header), delimiter, name, ends[at])
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(
             f"{name} is not a readable table ({str(error)[:80]}). Look for a quotation mark that is never "
@@ -46,7 +47,7 @@ def read_text(data: bytes, name: str, encoding: str) -> Grid:
 def _as_utf8(data: bytes, name: str, encoding: str) -> bytes:
     advice = "Name its encoding with --encoding (Excel writes cp1252 or utf-16), or save it as CSV UTF-8."
     try:
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+        data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError as error:
         raise InputError(f"Unknown text encoding {encoding!r}. Give one such as utf-8 or cp1252.") from error
     except UnicodeError as error:

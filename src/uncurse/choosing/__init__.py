@@ -1,0 +1,1 @@
+"""Choosing among named options without the winner's curse."""

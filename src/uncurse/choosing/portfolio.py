@@ -1,0 +1,108 @@
+"""How far the value that past decisions claim to have added is overstated, if their estimates were noisy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InputError
+from uncurse.formats.estimates import read_estimates
+from uncurse.formats.table import read_table
+from uncurse.names import match
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOISE_SHARES = (0.05, 0.10, 0.25)
+
+
+@dataclass(frozen=True)
+class Overstatement:
+    """Expected value added at one level of noise. `overstated` is None where nothing is truly added."""
+
+    noise: float
+    claimed: float
+    delivered: float
+    overstated: float | None
+
+
+@dataclass(frozen=True)
+class PortfolioCurse:
+    """`value_added` is what the decisions add over the baseline if their values are exact."""
+
+    n_decisions: int
+    baseline: str | None
+    value_added: float
+    levels: tuple[Overstatement, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            **asdict(self),
+            "levels": list(map(asdict, self.levels)),
+            "notes": list(self.notes),
+        }
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(map(asdict, self.levels))
+
+
+def portfolio_curse(
+    decisions: Any,
+    *,
+    noise: Sequence[float] = NOISE_SHARES,
+    status_quo: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    lower_is_better: bool = False,
+    seed: int = 0,
+) -> PortfolioCurse:
+    """Take past decisions' values as true, add noise, decide again, and compare claim with delivery.
+
+    Parameters
+    ----------
+    decisions
+        A table with `group` (the decision), `name` and `estimate`.
+    noise
+        Standard errors to try, as shares of each value's size.
+    status_quo
+        The option that each decision would otherwise have taken. By default, value added is counted
+        from the average of its options.
+    """
+    if not len(noise) or not all(0 <= share <= 10 for share in noise):
+        raise InputError("With a portfolio, noise is a share of each value, from 0 to 10. For 10%, give 0.1.")
+    data = read_estimates(read_table(decisions), columns=columns)
+    rng, shares = np.random.default_rng(seed), np.array([0, *noise])
+    n_draws = int(np.clip(2_000_000 // len(data.names), 10, 100_000))
+    totals = np.zeros((len(shares), 2))
+    for _, rows in sorted(data.groups.items(), key=lambda item: item[0] or ""):
+        names = sorted((data.names[row], row) for row in rows)
+        values = data.estimate[[row for _, row in names]] * (-1 if lower_is_better else 1)
+        labels = [name for name, _ in names]
+        baseline = (
+            values.mean()
+            if status_quo is None
+            else values[labels.index(match(status_quo, labels, kind="option"))]
+        )
+        errors = np.abs(values)[:, None] * rng.standard_normal((len(values), n_draws))
+        totals += [_decided(values, share * np.hstack([errors, -errors])) - baseline for share in shares]
+    (exact, _), *noisy = totals.tolist()
+    levels = tuple(
+        Overstatement(
+            share, claimed, delivered, claimed / delivered - 1 if delivered > 0 and exact > 0 else None
+        )
+        for share, (claimed, delivered) in zip(noise, noisy, strict=True)
+    )
+    return PortfolioCurse(len(data.groups), status_quo, exact, levels, data.table.notes)
+
+
+def _decided(values: FloatArray, errors: FloatArray) -> FloatArray:
+    """The mean estimate and mean true value of the option that looks best. A baseline's error averages 0."""
+    estimates = values[:, None] + errors
+    picked = estimates.argmax(axis=0)
+    delivered = values.max() + (values - values.max())[picked].mean()
+    return np.array([delivered + errors[picked, np.arange(len(picked))].mean(), delivered])

@@ -1,0 +1,121 @@
+"""One group's options, put so that higher is better and the order of the rows cannot matter."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.choosing import rates
+from uncurse.choosing.covariance import given_correlation, given_covariance
+from uncurse.errors import InputError
+from uncurse.formats.estimates import Estimates
+from uncurse.inference.pooling_types import Noise, Summary
+from uncurse.names import match
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Options from the best raw estimate down, each multiplied by `sign`.
+
+    `values` and `value_noise` are what gets pooled: the estimates, or with counts their angles.
+    `names` is in the table's order, and `order` gives each sorted option's place in it.
+    """
+
+    group: str | None
+    names: list[str]
+    order: IntArray
+    rows: IntArray
+    sign: int
+    estimates: FloatArray
+    noise: Noise
+    values: FloatArray
+    value_noise: Noise
+    is_rate: bool
+
+    def value_of(self, estimate: Any) -> Any:
+        """The pooled scale's value for a number in the user's units."""
+        return self.sign * (rates.angle(estimate) if self.is_rate else estimate)
+
+    def in_user_units(self, summary: Summary) -> Summary:
+        mean, variance, low, high = summary
+        summary = summary if self.sign > 0 else Summary(-mean, variance, -high, -low)
+        return rates.rate_summary(summary) if self.is_rate else summary
+
+    def position(self, name: str) -> int:
+        """Where a named option stands among the sorted ones."""
+        try:
+            return int(np.argmax(self.order == self.names.index(match(name, self.names, kind="option"))))
+        except InputError as error:
+            raise InputError(f"In the group {self.group!r}: {error}" if self.group else str(error)) from None
+
+    def sorted_noise(self, matrix: FloatArray) -> Noise:
+        return Noise.of_covariance(matrix[np.ix_(self.order, self.order)])
+
+
+def problems_of(data: Estimates, *, sign: int, covariance: Any, correlation: Any) -> list[Problem]:
+    ways = [way for way in (covariance, correlation, data.control_se, data.trials) if way is not None]
+    if len(ways) > 1:
+        raise InputError(
+            "Describe the errors in one way: by a covariance, a correlation, control_se or counts. "
+            "With counts, list the control as one of the options."
+        )
+    if data.se is None and covariance is None:
+        raise InputError(
+            f"{data.table.name} has estimates without their errors. Add a column se, or low and high; if it "
+            "has another name, give --column se=MY_COLUMN."
+        )
+    if len(data.groups) > 1 and (covariance is not None or not isinstance(correlation, Real | None)):
+        raise InputError("A matrix describes one group, and this table has several. Run them one at a time.")
+    return [_problem(data, group, sign, covariance, correlation) for group in data.groups]
+
+
+def _problem(data: Estimates, group: str | None, sign: int, covariance: Any, correlation: Any) -> Problem:
+    rows = data.groups[group]
+    names = data.names if group is None else [data.names[row] for row in rows.tolist()]
+    se = np.zeros(len(rows)) if data.se is None else data.se[rows]
+    matrix = None
+    if covariance is not None:
+        matrix = given_covariance(covariance, names, None if data.se is None else se)
+    elif correlation is not None:
+        matrix = given_correlation(correlation, names, se, "correlation")
+    order = _order(sign * data.estimate[rows], se, names)
+    rows = rows[order]
+    if matrix is not None:
+        noise = Noise.of_covariance(matrix[np.ix_(order, order)])
+    else:
+        shared = _shared_variance(data, rows, se[order])
+        noise = Noise(np.maximum(se[order] ** 2 - shared, 0), shared)
+    estimates = sign * data.estimate[rows]
+    values, value_noise = estimates, noise
+    if data.successes is not None and data.trials is not None:
+        angles, variances = rates.observed_angles(data.successes[rows], data.trials[rows])
+        values, value_noise = sign * angles, Noise(variances)
+    return Problem(
+        group, names, order, rows, sign, estimates, noise, values, value_noise, data.trials is not None
+    )
+
+
+def _order(estimates: FloatArray, se: FloatArray, names: list[str]) -> IntArray:
+    """Best first; among equals the more precise, then by name."""
+    order = np.lexsort((se, -estimates))
+    if (estimates[order[1:]] == estimates[order[:-1]]).any():
+        by_name = np.array(sorted(range(len(names)), key=names.__getitem__))
+        return by_name[np.lexsort((se[by_name], -estimates[by_name]))]
+    return order
+
+
+def _shared_variance(data: Estimates, rows: IntArray, se: FloatArray) -> float:
+    if data.control_se is None:
+        return 0.0
+    control = data.control_se[rows]
+    for faulty, problem in (
+        (control != control[0], "differs within a group, whose options share one control"),
+        (control > se, "exceeds se, which is the error of the difference and includes the control's"),
+    ):
+        if faulty.any():
+            raise InputError(
+                f"At {data.table.place(rows[faulty.argmax()])}, control_se {problem}. Correct it."
+            )
+    return float(control[0] ** 2)

@@ -1,0 +1,46 @@
+"""Joint draws of the options that have a chance of coming first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.inference.pooling_types import Posterior
+
+_FEW = 200
+_WORK = 2_000_000  # numbers drawn at a time, and for a whole group unless that would be too few draws
+_FEWEST_DRAWS, _MOST_DRAWS = 200, 40_000
+
+
+def contenders(posterior: Posterior, means: FloatArray, top: int, rng: np.random.Generator) -> IntArray:
+    """All options but those whose chances of being among the top add up to about a thousandth."""
+    if len(means) <= max(_FEW, 2 * top):
+        return np.arange(len(means))
+    leaders = np.argpartition(-means, max(_FEW, top))[: max(_FEW, top)]
+    bar = np.sort(posterior.draws(200, rng, leaders), axis=1)[:, -top].min()
+    chances = posterior.above(float(bar))
+    chances[leaders] = 1
+    order = np.argsort(chances)
+    return np.sort(order[np.cumsum(chances[order]) > 1e-3])
+
+
+def draws_in_blocks(
+    posterior: Posterior, options: IntArray, n_groups: int, rng: np.random.Generator
+) -> Iterator[FloatArray]:
+    """Blocks of shape (option, draw). Many options or groups get fewer draws, to bound the time."""
+    usual = np.clip(min(_WORK // len(options), 4 * _WORK // n_groups), 2000, _MOST_DRAWS)
+    n_draws = int(max(min(usual, 25 * _WORK // len(options)), _FEWEST_DRAWS))
+    size = max(_WORK // len(options), 8)
+    for start in range(0, n_draws, size):
+        yield posterior.draws(min(size, n_draws - start), rng, options).T
+
+
+def top_shares(draws: FloatArray, top: int) -> FloatArray:
+    """How many of the draws, shape (option, draw), put each option among the top. Ties share."""
+    bar = draws.max(axis=0) if top == 1 else np.partition(draws, -top, axis=0)[-top]
+    is_in = draws >= bar
+    counts = np.count_nonzero(is_in, axis=1).astype(float)
+    if counts.sum() == top * draws.shape[1]:
+        return counts
+    is_clear, is_tied = draws > bar, draws == bar
+    return is_clear.sum(axis=1) + is_tied @ ((top - is_clear.sum(axis=0)) / is_tied.sum(axis=0))

@@ -1,0 +1,42 @@
+"""Counts are pooled as angles, `arcsin √rate`, whose error depends on the trials and not on the rate."""
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.inference.pooling_types import Summary
+
+_RARE = 8  # expected successes under which the angle's bias is worth removing
+
+
+def angle(rate: FloatArray | float) -> FloatArray:
+    return np.arcsin(np.sqrt(rate))
+
+
+def observed_angles(successes: FloatArray, trials: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Nearly unbiased angles, and their variances.
+
+    The quarter removes the bias to first order. What remains with rare events is removed at the
+    options' overall rate.
+    """
+    angles = angle((successes + 0.25) / (trials + 0.5))
+    overall = (successes.sum() + 0.5) / (trials.sum() + 1)
+    rarer = min(overall, 1 - overall)
+    if (is_rare := trials * rarer < _RARE).any():
+        sizes, size = np.unique(trials[is_rare], return_inverse=True)
+        counts, n = np.arange(4.0 * _RARE), sizes[:, None]
+        ratios = np.maximum(n - counts + 1, 0) / np.maximum(counts, 1) * rarer / (1 - rarer)
+        ratios[:, 0] = np.exp(sizes * np.log1p(-rarer))
+        expected = (ratios.cumprod(axis=1) * angle((np.minimum(counts, n) + 0.25) / (n + 0.5))).sum(axis=1)
+        angles[is_rare] -= (expected - angle(rarer))[size] * (1 if overall <= 0.5 else -1)
+    return angles, 0.25 / trials
+
+
+def rate(angles: FloatArray) -> FloatArray:
+    return np.sin(np.clip(angles, 0, np.pi / 2)) ** 2
+
+
+def rate_summary(angles: Summary) -> Summary:
+    """The mean is that of sin² under a normal with the angle's moments, which is good to third order."""
+    plain = rate(angles.mean)
+    mean = plain + (2 * plain - 1) * np.expm1(-2 * angles.variance) / 2
+    return Summary(mean, 4 * mean * (1 - mean) * angles.variance, rate(angles.low), rate(angles.high))

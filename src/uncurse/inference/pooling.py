@@ -1,0 +1,165 @@
+"""Pooling noisy estimates toward each other, by as much as the estimates themselves warrant."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.inference.pooling_correlated import SampledPosterior, sample_errors
+from uncurse.inference.pooling_evidence import Sample
+from uncurse.inference.pooling_mixture import MixturePosterior, Nodes
+from uncurse.inference.pooling_nonparametric import fitted_prior
+from uncurse.inference.pooling_normal import NormalPosterior
+from uncurse.inference.pooling_prior import Lattice, learned_priors, step_range
+from uncurse.inference.pooling_types import Noise, Posterior
+
+__all__ = ["MANY_GROUPS", "Noise", "Posterior", "pool", "pool_groups", "pool_nonparametric"]
+
+MANY_GROUPS = 8
+_FEWEST_FOR_TREND = 100
+_BATCH = 10_000  # groups that learn from each other at a time, which caps memory
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Estimates, and the same about their median in units of their typical error."""
+
+    estimates: FloatArray
+    noise: Noise
+    trend: bool = False
+
+    @property
+    def can_pool(self) -> bool:
+        return len(self.estimates) > 1 and bool(self.noise.own.any())
+
+    @cached_property
+    def origin(self) -> FloatArray:
+        line = _trend(self.estimates, self.noise.own) if self.trend else np.zeros(len(self.estimates))
+        return line + _median(self.estimates - line)
+
+    @cached_property
+    def scale(self) -> float:
+        """The noise that bears on differences, so an error that all estimates share does not count."""
+        if self.noise.matrix is None:
+            return float(_median(self.noise.own[self.noise.own > 0]) ** 0.5)
+        own, matrix = self.noise.own, self.noise.matrix
+        typical = _median(own[own > 0])
+        return float(
+            max(typical - max(_median(matrix[np.triu_indices(len(own), 1)]), 0), typical / 1e4) ** 0.5
+        )
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of((self.estimates - self.origin) / self.scale, self.noise.own / self.scale**2)
+
+    @cached_property
+    def steps(self) -> tuple[int, int]:
+        return step_range((self.estimates - self.origin) / self.scale, self.noise.own / self.scale**2)
+
+    def posterior(self, nodes: Nodes, doubt: float = 1.0) -> MixturePosterior:
+        thinned = nodes.thinned(len(self.estimates))
+        return MixturePosterior(self.estimates, self.noise, thinned, self.origin, self.scale, doubt)
+
+
+def _median(values: FloatArray) -> float:
+    """`numpy.median`, without the overhead that counts over thousands of groups."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def _trend(estimates: FloatArray, variances: FloatArray) -> FloatArray:
+    """The estimates' line in log variance, shrunk to nothing unless its slope is beyond three errors."""
+    if len(estimates) < _FEWEST_FOR_TREND or variances.max() < 2 * variances.min():
+        return np.zeros(len(estimates))
+    weights = 1 / (variances + max(np.var(estimates) - variances.mean(), 0))
+    x, y = (each - np.average(each, weights=weights) for each in (np.log(variances), estimates))
+    slope = weights @ (x * y) / (weights @ x**2)
+    residual = np.maximum((y - slope * x) ** 2, 0.5 / weights)
+    uncertainty = ((weights * x) ** 2 @ residual) / (weights @ x**2) ** 2
+    return x * slope * (1 - 9 * uncertainty / max(slope**2, 9 * uncertainty))
+
+
+def pool(
+    estimates: FloatArray, noise: Noise, *, trend: bool = False, heavy_tails: bool = True, seed: int = 0
+) -> Posterior:
+    """The posterior of true values that share a prior, whose centre, spread and tails are integrated out.
+
+    Parameters
+    ----------
+    estimates
+        Unbiased, with normal errors. Shape (option,).
+    noise
+        `Noise(se**2)`, or `Noise.of_covariance(matrix)`.
+    trend
+        Let the prior's centre vary with precision, as when better options were given more trials.
+        Only for positive, independent variances that were not computed from the estimates.
+    heavy_tails
+        False gives the hierarchical normal model, which flattens a lone leader.
+    seed
+        Only a full covariance needs sampling. The rest is quadrature.
+
+    Examples
+    --------
+    >>> posterior = pool(np.array([0.0, 0.3, -0.2, 0.1, 9.0]), Noise(np.ones(5)))
+    >>> posterior.summary(0.9).mean.round().tolist()
+    [0.0, 0.0, 0.0, 0.0, 9.0]
+    >>> posterior.draws(1000, np.random.default_rng(0)).shape
+    (1000, 5)
+    """
+    group = _Group(estimates, noise, trend)
+    if not group.can_pool:
+        return NormalPosterior.around(estimates, noise)
+    lattice = Lattice.spanning(*group.steps, len(estimates), heavy_tails=heavy_tails)
+    if noise.matrix is None:
+        evidence = group.sample.log_evidence(lattice, *group.steps)
+        return group.posterior(group.sample.nodes(lattice, evidence, lattice.prior()), lattice.doubt)
+    values, covariance = (estimates - group.origin) / group.scale, noise.matrix / group.scale**2
+    mean, draws, is_outlier = sample_errors(values, covariance, lattice, np.random.default_rng(seed))
+    return SampledPosterior(
+        estimates - group.scale * mean, estimates - group.scale * draws, is_outlier, lattice.doubt
+    )
+
+
+def pool_groups(
+    estimates: Sequence[FloatArray],
+    noises: Sequence[Noise],
+    *,
+    trend: bool = False,
+    heavy_tails: bool = True,
+    seed: int = 0,
+) -> Iterator[Posterior]:
+    """`pool` for each group. Each has its own centre, and `MANY_GROUPS` learn spread and tails together.
+
+    A group with a full covariance stands alone.
+    """
+    n_batches = -(-len(estimates) // _BATCH)
+    for batch in np.array_split(np.arange(len(estimates)), n_batches):
+        groups = [_Group(estimates[at], noises[at], trend) for at in batch]
+        related = [group for group in groups if group.can_pool and group.noise.matrix is None]
+        if len(related) < MANY_GROUPS:
+            related = []
+        together, members = _pool_together(related, heavy_tails), set(related)
+        for group in groups:
+            yield (
+                next(together)
+                if group in members
+                else pool(group.estimates, group.noise, trend=trend, heavy_tails=heavy_tails, seed=seed)
+            )
+
+
+def _pool_together(groups: list[_Group], heavy_tails: bool) -> Iterator[Posterior]:
+    lowest, highest = zip(*(group.steps for group in groups), strict=True)
+    largest = max(len(group.estimates) for group in groups)
+    lattice = Lattice.spanning(min(lowest), max(highest), largest, heavy_tails=heavy_tails)
+    evidence = np.array([group.sample.log_evidence(lattice, *group.steps) for group in groups])
+    priors = learned_priors(lattice, evidence, np.array([group.scale for group in groups]))
+    for group, own_evidence, prior in zip(groups, evidence, priors, strict=True):
+        yield group.posterior(group.sample.nodes(lattice, own_evidence, prior), lattice.doubt)
+
+
+def pool_nonparametric(estimates: FloatArray, noise: Noise) -> Posterior:
+    """The posterior under a prior of any shape. It needs hundreds of options, and no full covariance."""
+    group = _Group(estimates, noise)
+    return group.posterior(fitted_prior(group.sample)) if group.can_pool else pool(estimates, noise)
