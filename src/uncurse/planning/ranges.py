@@ -94,9 +94,12 @@ class Range:
     def _replaced_by(self, limits: Sequence[Limit], arms: Arms, budget: float) -> "Range":
         """A rule on a channel replaces the range on its own side; a default also gives way on the other."""
         assert arms.usual is not None
-        lower, upper = self.lower.copy(), self.upper.copy()
+        lower, upper, ceiling = self.lower.copy(), self.upper.copy(), self.ceiling.copy()
         usual = arms.usual if self.members is None else self.members @ arms.usual
         for limit in limits:
+            if limit.section == "periods" and (limit.key == "budget" or limit.side in ("min", "fixed")):
+                growth = ratio(np.array(limit.money(budget)), limit.weights @ arms.usual)
+                ceiling = np.maximum(ceiling, 2 * growth * limit.weights * arms.observed)
             if limit.section not in ("channels", "geos"):
                 continue
             inside = (limit.weights if self.members is None else self.members @ limit.weights) > 0
@@ -111,4 +114,4 @@ class Range:
                 lower[inside] = np.minimum(lower[inside], np.inf if self.given else part)
         if self.members is None and not self.given:
             lower, upper = np.minimum(lower, arms.most), np.maximum(upper, arms.least)
-        return replace(self, lower=lower, upper=upper)
+        return replace(self, lower=lower, upper=upper, ceiling=ceiling)

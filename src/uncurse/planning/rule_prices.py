@@ -27,6 +27,8 @@ def rule_prices(
         if abs(limit.excess(spend, constraints.arms, budget)) <= 1e-7 * region.money
     ]
 
+    binding = [limit for limit in binding if limit.amount or limit.side not in ("min", "on")]
+
     def moved(limits: list[Limit], signs: list[float]) -> FloatArray:
         regions = [
             replace(

@@ -14,7 +14,8 @@ _FIRST_KNOTS = np.linspace(0, 1, 5)
 _PILOT_DRAWS = 32
 _DRAW_TOLERANCE = 5e-5  # of the response, summed over arms, for one draw's curves
 _MEAN_TOLERANCE = 2e-5  # the same for a mean whose optimum is to be proven
-_MAX_ROUNDS = 24
+_MAX_ROUNDS = 32
+_DEAREST = 100  # the highest price worth allowing for, in average returns
 _KEPT_BYTES = 2**28  # draws' tables beyond this are worked out again, so that memory stays flat
 
 # Given spends (arm, point): values and slopes (problem, arm, point).
@@ -51,7 +52,7 @@ class Tabulation:
     def tighten(self, response: float) -> float:
         """Add knots to the folds' means until their error is small beside `response`; return that error."""
         self.by_fold, error = self._refined(
-            self.by_fold, self._sampler(self._membership), _MEAN_TOLERANCE * abs(response), self.folds.sizes
+            self.by_fold, self._sampler(self._membership), abs(response), _MEAN_TOLERANCE, self.folds.sizes
         )
         return error
 
@@ -59,7 +60,7 @@ class Tabulation:
         """The curves' mean under weights on the draws, and its error."""
         sample, knots = self._sampler(weights[None]), self.by_fold.knots
         return self._refined(
-            Table(knots, *sample(knots[0])), sample, _MEAN_TOLERANCE * abs(response), np.ones(1)
+            Table(knots, *sample(knots[0])), sample, abs(response), _MEAN_TOLERANCE, np.ones(1)
         )
 
     def _sampler(self, weights: FloatArray) -> Sample:
@@ -100,12 +101,17 @@ class Tabulation:
         response = (
             np.abs(table.value).mean(axis=0).max(axis=1).sum() * self.region.money / (upper.sum() or 1.0)
         )
-        return self._refined(table, sample, _DRAW_TOLERANCE * response, None)[0].knots[0]
+        return self._refined(table, sample, response, _DRAW_TOLERANCE, None)[0].knots[0]
 
     def _refined(
-        self, table: Table, sample: Sample, tolerance: float, mix: FloatArray | IntArray | None
+        self,
+        table: Table,
+        sample: Sample,
+        response: float,
+        tolerance: float,
+        mix: FloatArray | IntArray | None,
     ) -> tuple[Table, float]:
-        """Halve intervals until the arms' worst errors add up to `tolerance`; return the table and that sum.
+        """Halve intervals until the arms' worst errors add up to `tolerance` of `response`; return the table and that sum.
 
         The error is that of the problems' mean under the weights `mix`, or else their mean error.
         """
@@ -125,7 +131,15 @@ class Tabulation:
             middle = np.where(real, 0.5 * (left + right), knots[:, -1:])
             truth = Table(middle[None], *sample(middle))
             error = _error(table, truth, (right - left) * real, mix) * real
-            split = (error > tolerance / len(knots)) & (round_ + 1 < _MAX_ROUNDS) & (knots.shape[1] < 4096)
+            # Misreading a vertical start can cost no more than paying for the whole interval.
+            error = np.where(
+                left > 0, error, np.minimum(error, _DEAREST * response * right / self.region.money)
+            )
+            split = (
+                (error > tolerance * response / len(knots))
+                & (round_ + 1 < _MAX_ROUNDS)
+                & (knots.shape[1] < 4096)
+            )
             worst = np.maximum(worst, (error * ~split).max(axis=1))
             table, fresh = _merged(table, truth, split)
             knots, unchecked = table.knots[0], fresh[:, 1:] | fresh[:, :-1]

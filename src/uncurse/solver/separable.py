@@ -48,7 +48,7 @@ def maximize(
             plans[:, n_arms + len(region.matrix)] = start.sum(axis=-1)
     scale = scale or table.typical_slope
     duals = np.full((n_problems, region.n_prices), 0.5 * scale * region.is_box)
-    if prices is not None:
+    if prices is not None and prices.shape[1] == region.n_prices:
         duals[:] = prices
     results = np.empty((n_problems, 2))
     max_nodes = 1 + int(min(seconds / n_problems / seconds_per_node(region), 1e15))
