@@ -1,7 +1,7 @@
 """`choose`: which option to pick, and what it is really worth."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -18,7 +18,6 @@ from uncurse.errors import InputError
 from uncurse.formats.estimates import Estimates, read_estimates
 from uncurse.formats.table import parse_number, read_table
 from uncurse.inference.estimate import require_level
-from uncurse.inference.pooling_types import Posterior
 from uncurse.names import folded, match
 
 
@@ -60,7 +59,7 @@ def choose(
         How to learn the prior from the table: "robust" (the default), "normal", "plug-in" or
         "nonparametric".
     prior_mean, prior_sd, prior_correlation
-        A normal prior of your own for the true values, in place of a learned one.
+        A prior of your own for the true values, in place of a learned one: normal, or beta with counts.
     top
         How many options to pick.
     status_quo
@@ -79,16 +78,23 @@ def choose(
     if not isinstance(top, Integral) or top < 1:
         raise InputError(f"Cannot pick the top {top}. Give a whole number, 1 or more.")
     data = read_estimates(read_table(estimates), columns=columns, interval_level=interval_level)
+    belief = _belief(data, prior_mean, prior_sd, prior_correlation)
+    if belief and prior is not None:
+        raise InputError(
+            f"A prior is stated, so it cannot also be learned as {prior!r}. Give one or the other."
+        )
+    prior = "stated" if belief else match(prior or "robust", priors.LEARNED, kind="prior")
+    sign, as_angles = -1 if lower_is_better else 1, data.trials is not None and not belief
     problems = problems_of(
-        data, sign=-1 if lower_is_better else 1, covariance=covariance, correlation=correlation
+        data, sign=sign, as_angles=as_angles, covariance=covariance, correlation=correlation
     )
     question = Question(level, top, _status_quo(data, status_quo), len(problems), seed)
     others = _other_corrections(data, problems, question, bootstrap=bootstrap, crossfit=crossfit)
-    means, sds = (
-        _either(data.prior_mean, prior_mean, data, "mean"),
-        _either(data.prior_sd, prior_sd, data, "sd"),
+    posteriors = (
+        (priors.stated(each, data, belief) for each in problems)
+        if belief
+        else priors.learned(problems, prior, seed)
     )
-    prior, posteriors = _posteriors(problems, prior, means, sds, prior_correlation, seed)
     parts = zip(problems, posteriors, prior_free(problems, question), others, strict=True)
     groups = tuple(decide(problem, posterior, question, *rest) for problem, posterior, *rest in parts)
     notes = (*notes_on(problems, groups, prior), *data.notes)
@@ -123,24 +129,13 @@ def _either(column: FloatArray | None, option: float | None, data: Estimates, wh
     return np.full(len(data.names), float(option))
 
 
-def _posteriors(
-    problems: list[Problem],
-    prior: str | None,
-    means: FloatArray | None,
-    sds: FloatArray | None,
-    correlation: Any,
-    seed: int,
-) -> tuple[str, Iterable[Posterior]]:
+def _belief(data: Estimates, mean: float | None, sd: float | None, correlation: Any) -> priors.Belief | None:
+    means, sds = _either(data.prior_mean, mean, data, "mean"), _either(data.prior_sd, sd, data, "sd")
     if means is None and sds is None and correlation is None:
-        prior = match(prior or "robust", priors.LEARNED, kind="prior")
-        return prior, priors.learned(problems, prior, seed)
+        return None
     if means is None or sds is None:
         raise InputError("A prior of your own needs a mean and an sd. Give both --prior-mean and --prior-sd.")
-    if prior is not None:
-        raise InputError(
-            f"A prior is stated, so it cannot also be learned as {prior!r}. Give one or the other."
-        )
-    return "stated", (priors.stated(problem, means, sds, correlation) for problem in problems)
+    return priors.Belief(means, sds, correlation)
 
 
 def _other_corrections(

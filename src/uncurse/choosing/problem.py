@@ -19,7 +19,7 @@ from uncurse.names import match
 class Problem:
     """Options from the best raw estimate down, each multiplied by `sign`.
 
-    `values` and `value_noise` are what gets pooled: the estimates, or with counts their angles.
+    `values` and `value_noise` are what gets pooled: the estimates, or else their angles.
     `names` is in the table's order, and `order` gives each sorted option's place in it.
     """
 
@@ -33,15 +33,16 @@ class Problem:
     values: FloatArray
     value_noise: Noise
     is_rate: bool
+    as_angles: bool
 
     def value_of(self, estimate: Any) -> Any:
         """The pooled scale's value for a number in the user's units."""
-        return self.sign * (rates.angle(estimate) if self.is_rate else estimate)
+        return self.sign * (rates.angle(estimate) if self.as_angles else estimate)
 
     def in_user_units(self, summary: Summary) -> Summary:
         mean, variance, low, high = summary
         summary = summary if self.sign > 0 else Summary(-mean, variance, -high, -low)
-        return rates.rate_summary(summary) if self.is_rate else summary
+        return rates.rate_summary(summary) if self.as_angles else summary
 
     def position(self, name: str) -> int:
         """Where a named option stands among the sorted ones."""
@@ -54,7 +55,9 @@ class Problem:
         return Noise.of_covariance(matrix[np.ix_(self.order, self.order)])
 
 
-def problems_of(data: Estimates, *, sign: int, covariance: Any, correlation: Any) -> list[Problem]:
+def problems_of(
+    data: Estimates, *, sign: int, as_angles: bool, covariance: Any, correlation: Any
+) -> list[Problem]:
     ways = [way for way in (covariance, correlation, data.control_se, data.trials) if way is not None]
     if len(ways) > 1:
         raise InputError(
@@ -68,10 +71,12 @@ def problems_of(data: Estimates, *, sign: int, covariance: Any, correlation: Any
         )
     if len(data.groups) > 1 and (covariance is not None or not isinstance(correlation, Real | None)):
         raise InputError("A matrix describes one group, and this table has several. Run them one at a time.")
-    return [_problem(data, group, sign, covariance, correlation) for group in data.groups]
+    return [_problem(data, group, sign, as_angles, covariance, correlation) for group in data.groups]
 
 
-def _problem(data: Estimates, group: str | None, sign: int, covariance: Any, correlation: Any) -> Problem:
+def _problem(
+    data: Estimates, group: str | None, sign: int, as_angles: bool, covariance: Any, correlation: Any
+) -> Problem:
     rows = data.groups[group]
     names = data.names if group is None else [data.names[row] for row in rows.tolist()]
     se = np.zeros(len(rows)) if data.se is None else data.se[rows]
@@ -89,11 +94,21 @@ def _problem(data: Estimates, group: str | None, sign: int, covariance: Any, cor
         noise = Noise(np.maximum(se[order] ** 2 - shared, 0), shared)
     estimates = sign * data.estimate[rows]
     values, value_noise = estimates, noise
-    if data.successes is not None and data.trials is not None:
+    if as_angles and data.successes is not None and data.trials is not None:
         angles, variances = rates.observed_angles(data.successes[rows], data.trials[rows])
         values, value_noise = sign * angles, Noise(variances)
     return Problem(
-        group, names, order, rows, sign, estimates, noise, values, value_noise, data.trials is not None
+        group,
+        names,
+        order,
+        rows,
+        sign,
+        estimates,
+        noise,
+        values,
+        value_noise,
+        data.trials is not None,
+        as_angles,
     )
 
 

@@ -1,11 +1,42 @@
-"""Counts are pooled as angles, `arcsin √rate`, whose error depends on the trials and not on the rate."""
+"""Successes and trials.
+
+Under a stated prior the posterior is exact. To learn a prior, counts are pooled as angles,
+`arcsin √rate`, whose error depends on the trials and not on the rate.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betainc, betaincinv
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import FloatArray, IntArray
 from uncurse.inference.pooling_types import Summary
 
 _RARE = 8  # expected successes under which the angle's bias is worth removing
+
+
+@dataclass(frozen=True, eq=False)
+class BetaPosterior:
+    """Independent rates, each Beta(a, b), times `sign`."""
+
+    a: FloatArray
+    b: FloatArray
+    sign: int
+
+    def summary(self, level: float) -> Summary:
+        mean = self.a / (self.a + self.b)
+        ends = (betaincinv(self.a, self.b, (1 + side * self.sign * level) / 2) for side in (-1, 1))
+        variance = mean * (1 - mean) / (self.a + self.b + 1)
+        return Summary(self.sign * mean, variance, *(self.sign * end for end in ends))
+
+    def above(self, threshold: float) -> FloatArray:
+        below = betainc(self.a, self.b, self.sign * threshold)
+        return 1 - below if self.sign > 0 else below
+
+    def draws(self, n_draws: int, rng: np.random.Generator, options: IntArray | None = None) -> FloatArray:
+        kept = slice(None) if options is None else options
+        a, b = self.a[kept, None], self.b[kept, None]
+        return self.sign * rng.beta(a, b, (len(a), n_draws)).T
 
 
 def angle(rate: FloatArray | float) -> FloatArray:

@@ -13,7 +13,7 @@ from uncurse.names import folded, listed, match
 
 # Each role, and the other column names that fill it.
 ROLES = {
-    "name": ("option", "arm", "variant", "alternative"),
+    "name": ("option", "arm", "variant", "alternative", "id"),
     "group": (),
     "estimate": ("value", "mean", "effect", "lift"),
     "se": ("standard_error", "std_error", "std.error", "stderr", "std_err"),
@@ -26,6 +26,7 @@ ROLES = {
     "prior_sd": (),
 }
 _LARGEST = 1e100  # squares and their sums stay finite
+_LOPSIDED = "Some intervals are lopsided, but errors are taken as normal. For ratios, give their logarithms."
 _FORMS = (
     "Give the columns name, estimate and se; or name, estimate, low and high; or name, successes and "
     "trials. To use other names, give options such as --column se=MY_COLUMN."
@@ -60,7 +61,14 @@ def read_estimates(
     numbers = {
         role: _numbers(table, column, role) for role, column in found.items() if role not in ("name", "group")
     }
-    notes = table.notes
+    guessed = [
+        f"{column!r} as {role}"
+        for role, column in found.items()
+        if role != "name"
+        and column != table.find(role)
+        and column not in map(table.find, (columns or {}).values())
+    ]
+    notes = table.notes + (f"Read the columns {listed(guessed)}.",) * bool(guessed)
     if "trials" in numbers:
         successes, trials = numbers["successes"], numbers["trials"]
         _refuse(table, found["trials"], trials < 1, "there are no trials. Remove the row.")
@@ -73,6 +81,8 @@ def read_estimates(
     elif "low" in numbers:
         numbers |= _from_intervals(table, found, numbers, interval_level)
         notes += (f"The table's intervals are read as {100 * interval_level:g}% ones (--interval-level).",)
+        off_centre = np.abs(2 * numbers["estimate"] - numbers["low"] - numbers["high"])
+        notes += (_LOPSIDED,) * bool((off_centre > (numbers["high"] - numbers["low"]) / 4).any())
     names, groups = _names(table, found)
     optional = ("se", "successes", "trials", "control_se", "prior_mean", "prior_sd")
     return Estimates(

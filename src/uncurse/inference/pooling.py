@@ -18,7 +18,6 @@ from uncurse.inference.pooling_types import Noise, Posterior
 __all__ = ["MANY_GROUPS", "Noise", "Posterior", "pool", "pool_groups", "pool_nonparametric"]
 
 MANY_GROUPS = 8
-_FEWEST_FOR_TREND = 100
 _BATCH = 10_000  # groups that learn from each other at a time, which caps memory
 
 
@@ -28,16 +27,14 @@ class _Group:
 
     estimates: FloatArray
     noise: Noise
-    trend: bool = False
 
     @property
     def can_pool(self) -> bool:
         return len(self.estimates) > 1 and bool(self.noise.own.any())
 
     @cached_property
-    def origin(self) -> FloatArray:
-        line = _trend(self.estimates, self.noise.own) if self.trend else np.zeros(len(self.estimates))
-        return line + _median(self.estimates - line)
+    def origin(self) -> float:
+        return _median(self.estimates)
 
     @cached_property
     def scale(self) -> float:
@@ -69,21 +66,7 @@ def _median(values: FloatArray) -> float:
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def _trend(estimates: FloatArray, variances: FloatArray) -> FloatArray:
-    """The estimates' line in log variance, shrunk to nothing unless its slope is beyond three errors."""
-    if len(estimates) < _FEWEST_FOR_TREND or variances.max() < 2 * variances.min():
-        return np.zeros(len(estimates))
-    weights = 1 / (variances + max(np.var(estimates) - variances.mean(), 0))
-    x, y = (each - np.average(each, weights=weights) for each in (np.log(variances), estimates))
-    slope = weights @ (x * y) / (weights @ x**2)
-    residual = np.maximum((y - slope * x) ** 2, 0.5 / weights)
-    uncertainty = ((weights * x) ** 2 @ residual) / (weights @ x**2) ** 2
-    return x * slope * (1 - 9 * uncertainty / max(slope**2, 9 * uncertainty))
-
-
-def pool(
-    estimates: FloatArray, noise: Noise, *, trend: bool = False, heavy_tails: bool = True, seed: int = 0
-) -> Posterior:
+def pool(estimates: FloatArray, noise: Noise, *, heavy_tails: bool = True, seed: int = 0) -> Posterior:
     """The posterior of true values that share a prior, whose centre, spread and tails are integrated out.
 
     Parameters
@@ -92,9 +75,6 @@ def pool(
         Unbiased, with normal errors. Shape (option,).
     noise
         `Noise(se**2)`, or `Noise.of_covariance(matrix)`.
-    trend
-        Let the prior's centre vary with precision, as when better options were given more trials.
-        Only for positive, independent variances that were not computed from the estimates.
     heavy_tails
         False gives the hierarchical normal model, which flattens a lone leader.
     seed
@@ -108,7 +88,7 @@ def pool(
     >>> posterior.draws(1000, np.random.default_rng(0)).shape
     (1000, 5)
     """
-    group = _Group(estimates, noise, trend)
+    group = _Group(estimates, noise)
     if not group.can_pool:
         return NormalPosterior.around(estimates, noise)
     lattice = Lattice.spanning(*group.steps, len(estimates), heavy_tails=heavy_tails)
@@ -126,7 +106,6 @@ def pool_groups(
     estimates: Sequence[FloatArray],
     noises: Sequence[Noise],
     *,
-    trend: bool = False,
     heavy_tails: bool = True,
     seed: int = 0,
 ) -> Iterator[Posterior]:
@@ -136,7 +115,7 @@ def pool_groups(
     """
     n_batches = -(-len(estimates) // _BATCH)
     for batch in np.array_split(np.arange(len(estimates)), n_batches):
-        groups = [_Group(estimates[at], noises[at], trend) for at in batch]
+        groups = [_Group(estimates[at], noises[at]) for at in batch]
         related = [group for group in groups if group.can_pool and group.noise.matrix is None]
         if len(related) < MANY_GROUPS:
             related = []
@@ -145,7 +124,7 @@ def pool_groups(
             yield (
                 next(together)
                 if group in members
-                else pool(group.estimates, group.noise, trend=trend, heavy_tails=heavy_tails, seed=seed)
+                else pool(group.estimates, group.noise, heavy_tails=heavy_tails, seed=seed)
             )
 
 

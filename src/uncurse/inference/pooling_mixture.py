@@ -52,14 +52,12 @@ class MixturePosterior:
     estimates: FloatArray
     noise: Noise
     nodes: Nodes
-    origin: FloatArray
+    origin: float
     scale: float
     doubt: float = 1.0
 
     def _standard(self, options: IntArray | slice = slice(None)) -> tuple[FloatArray, FloatArray]:
-        return (self.estimates[options] - self.origin[options]) / self.scale, self.noise.own[
-            options
-        ] / self.scale**2
+        return (self.estimates[options] - self.origin) / self.scale, self.noise.own[options] / self.scale**2
 
     def _marginals(self, tail: float, threshold: float) -> FloatArray:
         found = np.empty((5, len(self.estimates)))

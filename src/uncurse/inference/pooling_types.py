@@ -40,7 +40,7 @@ class Noise:
     def covariance_with(self, option: int) -> FloatArray:
         if self.matrix is not None:
             return self.matrix[option]
-        row = np.full(len(self.own), self.shared)
+        row = np.full(len(self.own), float(self.shared))
         row[option] += self.own[option]
         return row
 

@@ -42,7 +42,7 @@ def value_format(group: Group, *, is_rate: bool) -> Format:
     detail = float(np.median(se[se > 0]) if se.any() else np.ptp(estimates) / 100 or 1) * (
         100 if is_rate else 1
     )
-    decimals = max(0, 1 - math.floor(math.log10(detail)))
+    decimals = max(0, 1 - math.floor(math.log10(detail / 3)))
     if decimals > 9 or np.abs(estimates).max() > 1e15:
         return lambda value: f"{value:.6g}"
     return lambda value: f"{value:z,.{decimals}{'%' if is_rate else 'f'}}"

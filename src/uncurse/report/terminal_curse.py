@@ -17,8 +17,8 @@ def show_curse(console: Console, curse: Curse) -> None:
         style="bold",
     )
     console.print(
-        f"It will claim to beat the average option by {amount(curse.claimed_gain)}, and will truly beat it by "
-        f"{amount(curse.true_gain)}."
+        f"It will claim to beat the average option by {amount(curse.claimed_gain)}, and will truly "
+        f"beat it by {amount(curse.true_gain)}."
     )
 
 
