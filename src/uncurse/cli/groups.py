@@ -77,6 +77,21 @@ def planning(
         typer.Option("--best-frequency", help="Buy reach at its best frequency.", rich_help_panel="Decision"),
     ] = False,
     holdout: Annotated[str | None, _decision("crossfit (the default) or split.")] = None,
+    pool: Annotated[
+        bool,
+        typer.Option(
+            "--pool",
+            help="Shrink an imported model's marginal returns together first.",
+            rich_help_panel="Decision",
+        ),
+    ] = False,
+    pool_prior: Annotated[
+        tuple[float, float] | None,
+        _decision("The 90% range of marginal ROAS to shrink toward.", metavar="LOW HIGH"),
+    ] = None,
+    test_precision: Annotated[
+        float | None, _decision("A lift test's standard error, as a share of the return; 0.2 by default.")
+    ] = None,
     time_limit: Annotated[
         float | None, _decision("About how many seconds proofs may take; 20 by default.")
     ] = None,

@@ -28,7 +28,9 @@ class Folds:
         n_chains = n_chains if n_draws % n_chains == 0 else 1
         length = n_draws // n_chains
         chain, position = np.divmod(np.arange(n_draws), length)
-        turned = (position + int(seed * 0.6180339887 % 1 * length)) % length
+        shift = int(seed * 0.6180339887 % 1 * length)
+        shift += bool(seed) and shift * N_FOLDS % length == 0  # whole blocks would only rename the folds
+        turned = (position + shift) % length
         return cls((turned * n_chains + chain) * N_FOLDS // n_draws, N_FOLDS)
 
     @property

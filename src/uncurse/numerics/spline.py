@@ -4,7 +4,10 @@ Between two knots, the slope runs in a straight line to one bend and on to the n
 placed so that slopes are continuous and concave or convex data stay so.
 """
 
-from uncurse.numerics.compiling import inlined
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import inlined, kernel
 
 
 @inlined
@@ -22,14 +25,63 @@ def bend(secant: float, first: float, last: float) -> tuple[float, float]:
 
 
 @inlined
-def between(offset: float, width: float, rise: float, first: float, last: float) -> tuple[float, float]:
-    """The gain over the left knot, and the slope, at `offset` into an interval."""
+def _between(offset: float, width: float, rise: float, first: float, last: float) -> tuple[float, float]:
+    """The gain over the left knot, and the slope, at an `offset` strictly inside an interval."""
     share, middle = bend(rise / width, first, last)
     if offset < share * width:
         slope = first + (middle - first) * offset / (share * width)
         return 0.5 * offset * (first + slope), slope
-    if offset >= width:
-        return rise, last
     left = width - offset
-    slope = last + (middle - last) * left / ((1.0 - share) * width)
-    return (rise - 0.5 * left * (last + slope) if offset > 0.0 else 0.0), slope
+    slope = last + (middle - last) * left / max((1.0 - share) * width, 1e-300)
+    return rise - 0.5 * left * (last + slope), slope
+
+
+def read(
+    knots: FloatArray, values: FloatArray, slopes: FloatArray, spend: FloatArray, rows: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """Value and slope, each (row, arm, point), of the splines in the given rows of a table.
+
+    `values` and `slopes` are (row, arm, knot). `knots`, and `spend` (row, arm, point), may have one row
+    for all. A repeated knot is padding, and outside its knots a spline goes on in a straight line.
+    """
+    value, slope = np.empty((2, len(rows), *spend.shape[1:]))
+    knots, values, slopes, spend = (
+        np.require(part, float, ["C", "W"]) for part in (knots, values, slopes, spend)
+    )
+    _read(knots, values, slopes, spend, rows, value, slope)
+    return value, slope
+
+
+@kernel
+def _read(
+    knots: FloatArray,
+    values: FloatArray,
+    slopes: FloatArray,
+    spend: FloatArray,
+    rows: IntArray,
+    value: FloatArray,
+    slope: FloatArray,
+) -> None:
+    n_knots = knots.shape[2]
+    interval = np.empty(spend.shape[1:], np.int64)
+    for i, row in enumerate(rows):
+        grid, plan = min(row, len(knots) - 1), min(i, len(spend) - 1)
+        for arm in range(spend.shape[1]):
+            for point in range(spend.shape[2]):
+                at = spend[plan, arm, point]
+                if plan == i or len(knots) > 1:
+                    low, size = 0, n_knots
+                    while size > 1:
+                        half = size // 2
+                        low, size = low + half * (knots[grid, arm, low + half] <= at), size - half
+                    interval[arm, point] = low
+                k = interval[arm, point]
+                offset, here = at - knots[grid, arm, k], slopes[row, arm, k]
+                gain = offset * here
+                if offset > 0.0 and k + 1 < n_knots:
+                    width, rise = (
+                        knots[grid, arm, k + 1] - knots[grid, arm, k],
+                        values[row, arm, k + 1] - values[row, arm, k],
+                    )
+                    gain, here = _between(offset, width, rise, here, slopes[row, arm, k + 1])
+                value[i, arm, point], slope[i, arm, point] = values[row, arm, k] + gain, here

@@ -8,6 +8,7 @@ import numpy as np
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference.folds import Folds
 from uncurse.planning.objective import Objective
+from uncurse.planning.tabulation import Tabulation
 from uncurse.response.surface import Surface
 from uncurse.solver.local import LocalModel
 from uncurse.solver.region import Region
@@ -65,6 +66,7 @@ class Chooser(ABC):
     """Solves a task over any region inside the bounds that it was built for."""
 
     task: Task
+    tabulation: Tabulation | None = None  # where the surface is a sum of curves
 
     @abstractmethod
     def best(self, region: Region, start: FloatArray, sample: BoolArray, *, prove: bool = True) -> Choice:

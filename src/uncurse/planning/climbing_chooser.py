@@ -15,7 +15,7 @@ from uncurse.planning.table_chooser import TableChooser
 from uncurse.progress import steps
 from uncurse.response.curves import Curves
 from uncurse.solver.ascent import ascend
-from uncurse.solver.local import LocalModel, tangent_gain
+from uncurse.solver.local import LocalModel, nearest, tangent_gain
 from uncurse.solver.proof import Summit, prove
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize, seconds_per_node
@@ -31,6 +31,7 @@ class ClimbingChooser(Chooser):
         self._tables = None
         if isinstance(surface, Curves):
             self._tables = TableChooser(replace(task, objective=Objective()), surface, span)
+            self.tabulation = self._tables.tabulation
         self._envelope = surface.envelope()
         self._concave = self._tables.concave if self._tables else self._envelope is surface
 
@@ -91,6 +92,12 @@ class ClimbingChooser(Chooser):
             starts.append(self._tables.several(region, start, sample[None])[0].spend[0])
         if self._concave and not region.has_switches and task.objective.kind != "p":
             return starts[-1:] or [start]
+        if not self._concave and task.surface.arms.periods:
+            # Even spend on an S-curve is a saddle that a climb never leaves, so bursts are tried too.
+            bursts = (
+                start * (1 + 0.8 * np.cos(2 * np.pi * np.arange(len(start)) / cycle)) for cycle in (2, 4, 9)
+            )
+            starts += [plan for burst in bursts if (plan := nearest(burst, region)) is not None]
         return [*starts, start]
 
     def _highest(self, starts: list[FloatArray], region: Region, draws: IntArray, tolerance: float) -> Summit:
@@ -169,7 +176,8 @@ class ClimbingChooser(Chooser):
                 replace(task, surface=self._envelope), summit.weights, summit.spend, region, draws, _FULL, 400
             )
             return top.value + tangent_gain(top.spend, top.model.slope[0], region), top.spend
-        weights = np.bincount(draws, summit.weights, task.surface.n_draws)
+        weights = np.zeros(task.surface.n_draws)
+        weights[draws] = summit.weights
         table, error = self._tables.tabulation.weighted(weights, size)
         found = maximize(
             table.less(task.price), region, summit.spend, tolerance=1e-6, seconds=0.02 * task.time_limit

@@ -78,7 +78,11 @@ def _explained(constraints: Constraints, budget: float) -> str:
         bounds = constraints.range if _RANGE in items else constraints.range.dropped()
         return replace(constraints, limits=limits, range=bounds), budget if _BUDGET in items else np.inf
 
-    items = [*constraints.limits, *[_RANGE] * constraints.range.given, *[_BUDGET] * bool(np.isfinite(budget))]
+    items: list[Limit | str] = [
+        *constraints.limits,
+        *[_RANGE] * constraints.range.given,
+        *[_BUDGET] * bool(np.isfinite(budget)),
+    ]
     conflict = _smallest(items, lambda some: _plan(*keeping(some)) is None)
     kept, kept_budget = keeping(conflict)
     if _BUDGET in conflict and (floors := kept.region(budget).lower).sum() > budget * (1 + 1e-10):

@@ -53,17 +53,9 @@ class Constraints:
                 )
         matrix = np.array([np.frombuffer(weights) for weights in rows]).reshape(len(rows), n)
         row_lower, row_upper, row_least = np.array(list(rows.values())).reshape(len(rows), 3).T
-        row_lower = np.where(row_least > 0, np.maximum(row_lower, 0), row_lower)
-        # The solver needs finite bounds. Twice what the sums allow is never the one that binds.
-        caps = np.divide(
-            2 * row_upper[:, None],
-            matrix,
-            out=np.full_like(matrix, np.inf),
-            where=(matrix > 0) & (matrix >= 0).all(axis=1)[:, None],
-        )
-        upper = np.minimum(
-            box[1], np.maximum(np.minimum(1.001 * budget, caps.min(axis=0, initial=np.inf)), box[0])
-        )
+        row_lower = np.maximum(row_lower, np.where(row_least > 0, 0.0, -np.inf))
+        # The solver needs finite bounds, so each arm gets one a little above what the budget allows.
+        upper = np.minimum(box[1], np.maximum(1.001 * budget, box[0]))
         pivot = arms.current if np.isfinite(max_cut) else None
         return Region(
             box[0], upper, box[2], budget, matrix, row_lower, row_upper, row_least, pivot, max_cut

@@ -160,7 +160,7 @@ def _point(
 def _breakeven(points: list[FrontierPoint], context: Context) -> Estimate:
     """Each draw's most profitable budget, with the frontier read between its points as a curve."""
     spent = np.maximum.accumulate([point.spent for point in points])
-    worth = np.column_stack([point.response.draws for point in points]) * context.unit_value
+    worth = np.column_stack([point.response.draws for point in points]) * (context.unit_value or 1.0)
     price = np.column_stack([point.shadow_price.draws for point in points])
     # Where the bounds end the frontier its price is 0 from the right; the curve needs it from the left.
     last = int(np.argmax(spent >= spent[-1] * (1 - 1e-9)))

@@ -12,6 +12,7 @@ from uncurse.planning.climbing_chooser import chooser_for
 from uncurse.planning.conflicts import made_feasible
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.goals import plan_for_goal
+from uncurse.planning.information import lessons
 from uncurse.planning.plan import Plan, RulePrice
 from uncurse.planning.problem import Problem
 from uncurse.planning.results import Context, Return, Uplift
@@ -88,6 +89,8 @@ def _assembled(
         carried_in_response=Estimate.of(carried_in, level),
         expected_uplift=expected_uplift,
         net_uplift=net_uplift,
+        pooled_uplift=None,
+        unpooled_uplift=None,
         in_sample_uplift=None if today is None else float((in_sample - task.today_total[chosen_on]).mean()),
         shadow_price=shadow_price(valuation, context),
         objective_price=None if task.objective.kind == "mean" else unit * choice.model.budget_price(region),
@@ -101,6 +104,15 @@ def _assembled(
         constraints=tuple(
             RulePrice(limit.name, limit.money(region.budget), Estimate.of(unit * gains, level))
             for limit, gains in rule_prices(constraints, region, valuation)
+        ),
+        what_to_test=()
+        if chooser.tabulation is None
+        else lessons(
+            chooser.tabulation,
+            region,
+            choice.spend,
+            precision=problem.settings.test_precision,
+            unit_value=unit,
         ),
         per_draw_alloc=per_draw,
         context=context,

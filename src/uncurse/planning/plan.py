@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
+from uncurse.planning.information import Lesson
 from uncurse.planning.problem import Goal
 from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
 
@@ -80,10 +81,15 @@ class Plan(Result):
         The gain over today's plan, on draws that did not choose the plan.
     net_uplift
         Where total spend changes and the outcome has a value: the gain in money, less the extra spend.
+    pooled_uplift, unpooled_uplift
+        For an imported model: the gain if channels are more alike than its priors assume, and if those
+        priors are right. `expected_uplift` is the second, or with `pool` the first.
     objective_price
         Under a risk objective, what one more unit of budget adds to that objective.
     totals
         Where arms are split by geo or period, the totals by "channel" and by "geo" or "period".
+    what_to_test
+        The channels whose return is most worth learning, best first.
     per_draw_alloc
         The best plan under each single draw, shape (draw, arm).
     """
@@ -99,6 +105,8 @@ class Plan(Result):
     carried_in_response: Estimate
     expected_uplift: Uplift | None
     net_uplift: Uplift | None
+    pooled_uplift: Uplift | None
+    unpooled_uplift: Uplift | None
     in_sample_uplift: float | None
     shadow_price: Return
     objective_price: float | None
@@ -110,6 +118,7 @@ class Plan(Result):
     channels: tuple[ArmPlan, ...]
     totals: dict[str, tuple[Allocation, ...]]
     constraints: tuple[RulePrice, ...]
+    what_to_test: tuple[Lesson, ...]
     per_draw_alloc: FloatArray = field(repr=False)
     context: Context = field(repr=False)
 

@@ -86,7 +86,7 @@ class Problem:
         if self.settings.budget is not None:
             return float(self.settings.budget)
         periods = [limit for limit in self.limits if limit.key == "budget"]
-        if periods and (sum(limit.weights for limit in periods) == np.ones(1)).all():
+        if periods and (np.sum([limit.weights for limit in periods], axis=0) == 1).all():
             return sum(limit.amount for limit in periods)
         if self.arms.current is None or not self.arms.current.any():
             why = "is not known" if self.arms.current is None else "is zero"

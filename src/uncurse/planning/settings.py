@@ -46,6 +46,12 @@ class Settings:
         Yearly rate at which later outcomes are discounted.
     best_frequency
         Buy each reach-and-frequency channel at its best frequency.
+    pool
+        For an imported model, choose the plan after shrinking marginal returns toward each other.
+    pool_prior
+        The 90% range of any channel's marginal ROAS, to shrink toward instead.
+    test_precision
+        The standard error of the lift test that `what_to_test` values, as a share of the return measured.
     level
         Probability inside each interval.
     seed
@@ -67,6 +73,9 @@ class Settings:
     value_per_unit: float | None = None
     discount_rate: float = 0.0
     best_frequency: bool = False
+    pool: bool = False
+    pool_prior: Sequence[float] | None = None
+    test_precision: float = 0.2
     level: float = 0.9
     seed: int = 0
     time_limit: float = 20.0
@@ -89,11 +98,12 @@ class Settings:
         return cls(**given)
 
     def __post_init__(self) -> None:
-        for name in ("budget", "value_per_unit", "time_limit", "level"):
+        for name in ("budget", "value_per_unit", "time_limit", "level", "test_precision"):
             value = getattr(self, name)
             if value is not None and not (_is_amount(value) and value > 0):
                 raise InputError(f"The {name.replace('_', ' ')} must be a number above zero, not {value!r}.")
         require_level(self.level)
+        self._check_pool_prior()
         if not _is_amount(self.discount_rate):
             raise InputError(
                 f"The discount rate must be zero or more, not {self.discount_rate!r}. For 8% a year, give 0.08."
@@ -114,6 +124,19 @@ class Settings:
                     f"The range must be two multiples of current spend, the lower first, not {self.range!r}. "
                     "For half to double, give 0.5 2."
                 )
+
+    def _check_pool_prior(self) -> None:
+        ends = (
+            list(self.pool_prior)
+            if self.pool_prior is not None and hasattr(self.pool_prior, "__len__")
+            else []
+        )
+        if self.pool_prior is not None and (
+            len(ends) != 2 or not all(map(_is_amount, ends)) or not 0 < ends[0] < ends[1]
+        ):
+            raise InputError(
+                f"The prior to pool toward must be a range of marginal ROAS above zero, such as 0.5 3, not {self.pool_prior!r}."
+            )
 
     def to_dict(self) -> dict[str, Any]:
         """The options that differ from their defaults, in a form that JSON can hold."""

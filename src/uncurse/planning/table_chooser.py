@@ -18,6 +18,8 @@ from uncurse.solver.table import Table
 
 
 class TableChooser(Chooser):
+    tabulation: Tabulation
+
     def __init__(self, task: Task, curves: Curves, span: Region) -> None:
         self.task, self.tabulation = task, Tabulation(curves, span, task.folds)
         self._raw = self.tabulation.by_fold

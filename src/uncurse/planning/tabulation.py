@@ -30,7 +30,7 @@ class Tabulation:
         self.knots = self._pilot_knots() if curves.grid is None else curves.grid
         self._membership = (folds.of_draw == np.arange(folds.count)[:, None]) / folds.sizes[:, None]
         self._kept: dict[int, Table] = {}
-        self.by_fold = Table(self.knots[None], *self._averaged(self._membership, self.by_draw()))
+        self.by_fold = self.mixed(self._membership)
 
     def by_draw(self) -> Iterator[tuple[IntArray, Table]]:
         """Every draw's table, a block of draws at a time."""
@@ -39,9 +39,13 @@ class Tabulation:
             table = self._kept.get(block.start) or Table(
                 self.knots[None], *self.curves.sample(self.knots[None], draws)
             )
-            if 2 * self.knots.nbytes * block.stop <= _KEPT_BYTES:
+            if self.curves.grid is None and 2 * self.knots.nbytes * block.stop <= _KEPT_BYTES:
                 self._kept[block.start] = table
             yield draws, table
+
+    def mixed(self, weights: FloatArray) -> Table:
+        """Weighted sums of the draws' tables, for weights of shape (sum, draw)."""
+        return Table(self.knots[None], *self._averaged(weights, self.by_draw()))
 
     def means(self, samples: BoolArray) -> Table:
         """The mean curves of each set of folds, given as (sample, fold)."""

@@ -34,6 +34,18 @@ def show_plan(console: Console, plan: Plan) -> None:
         for rule in plan.constraints:
             prices.add_row(plain(rule.name), amount(rule.amount), amount(rule.price.mean), span(rule.price))
         print_table(console, prices)
+    worth_testing = [
+        {
+            "Worth testing": lesson.channel,
+            "Gain from knowing its return": amount(lesson.value_of_knowing),
+            "Gain from a lift test": amount(lesson.value_of_test),
+            "Test's standard error": amount(lesson.test_error),
+        }
+        for lesson in plan.what_to_test[:3]
+        if lesson.value_of_test
+    ]
+    if worth_testing:
+        print_table(console, table_of(worth_testing, context))
     figures = Table.grid(padding=(0, 2))
     for name, figure in wording.ladder(plan):
         figures.add_row(plain(name), figure)
@@ -109,7 +121,7 @@ def table_of(rows: Sequence[dict[str, str]], context: Context) -> Table:
         header for header in rows[0] if header.strip() not in spread and any(row[header] for row in rows)
     ]
     # A header may not be much wider than its numbers.
-    widths = [max(8, *(len(row[header]) for row in rows)) for header in headers]
+    widths = [max(8 if len(headers) > 5 else 18, *(len(row[header]) for row in rows)) for header in headers]
     table = new_table(
         *(
             textwrap.fill(header, width, break_long_words=False)

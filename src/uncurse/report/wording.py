@@ -72,7 +72,7 @@ def _moves(plan: Plan) -> str:
         (f"{row.name} ({amount(row.change or 0)})" for row in changed if (row.change or 0) < 0), most=4
     )
     split = next((kind for kind in plan.totals if kind != "channel"), None)
-    within = f" Money also moves between {split}s." if split and plan.moved > noticeable else ""
+    within = f" Money also moves between {split}s." if split and (plan.moved or 0) > noticeable else ""
     if abs(plan.spent - plan.current_budget) > noticeable or plan.goal:
         steps = ", and ".join(filter(None, [up and f"raise {up}", down and f"cut {down}"]))
         return f"Spend {amount(plan.spent)}{why}, against {amount(plan.current_budget)} today{': ' * bool(steps)}{steps}.{within}"
@@ -155,7 +155,7 @@ def ladder(plan: Plan) -> list[tuple[str, str]]:
     if plan.objective_price is not None:
         rows.append((f"What the next dollar adds to {context.objective}", amount(plan.objective_price)))
     if context.n_draws > 1:
-        rows.append(("Expected regret: what knowing the truth is worth", amount(plan.expected_regret)))
+        rows.append(("Expected regret: the worth of certainty", amount(plan.expected_regret)))
     if plan.sampling_gap is not None:
         rows.append(("Lost to having finitely many draws, at most", amount(plan.sampling_gap)))
     gap = (

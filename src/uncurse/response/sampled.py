@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.errors import InputError
 from uncurse.names import match, require_distinct
+from uncurse.numerics import spline
 from uncurse.response.arms import Arms
 from uncurse.response.curves import Curves
-from uncurse.response.interpolation import interpolate, stencils
+from uncurse.response.knot_slopes import knot_slopes, stencils
 from uncurse.response.source import Source
 
 
@@ -30,8 +31,8 @@ class SampledCurves(Curves):
         observed: ArrayLike | None,
         source: Source,
     ) -> None:
-        self.grid, self.samples = _shaped(_numbers(spend, "spend"), _numbers(response, "response"))
-        self.n_draws, n_arms, _ = self.samples.shape
+        self.grid, samples = _shaped(_numbers(spend, "spend"), _numbers(response, "response"))
+        self.n_draws, n_arms, _ = samples.shape
         self.source = source
         if channels is None:
             channels = [f"channel {i + 1}" for i in range(n_arms)]
@@ -47,32 +48,35 @@ class SampledCurves(Curves):
         least, most = self.grid[:, 0].copy(), self.grid[:, -1].copy()
         names = Arms(labels["channels"], None, None, least, most, most, labels["geos"]).names
         require_distinct(names, kind="curve")
-        self._counts = _point_counts(self.grid, names)
-        self._check_samples(names)
+        counts = _point_counts(self.grid, names)
+        _check_samples(samples, self.grid, names)
         today = (
             None if current is None else _within_grid(_per_arm(current, names, "current"), self.grid, names)
         )
         limit = most if observed is None else _per_arm(observed, names, "observed")
         self.arms = Arms(labels["channels"], today, today, least, most, limit, labels["geos"])
-        self._stencil = stencils(self.grid, self._counts)
+        self._carried_in = samples[:, :, 0] @ (least == 0).astype(float)
+        self._values = samples - samples[:, :, :1] * (least == 0)[:, None]
+        self._slopes = np.empty_like(self._values)
+        knot_slopes(self.grid, counts, stencils(self.grid, counts), self._values, self._slopes)
 
     def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
-        value, slope = np.empty((2, len(draws), *spend.shape[1:]))
-        spend = np.array(spend, order="C")
-        interpolate(self.grid, self._counts, self._stencil, self.samples, spend, draws, value, slope)
-        return value, slope
+        if np.array_equal(spend, self.grid[None]):
+            return self._values[draws], self._slopes[draws]
+        return spline.read(self.grid[None], self._values, self._slopes, spend, draws)
 
     def carried_in(self, draws: IntArray) -> FloatArray:
-        return self.samples[draws, :, 0] @ (self.grid[:, 0] == 0).astype(float)
+        return self._carried_in[draws]
 
-    def _check_samples(self, names: Sequence[str]) -> None:
-        if np.isfinite([self.samples.min(), self.samples.max()]).all():
-            return
-        draw, arm, point = np.argwhere(~np.isfinite(self.samples))[0]
-        raise InputError(
-            f"The response of {names[arm]!r} is {self.samples[draw, arm, point]} in draw {draw} at spend "
-            f"{self.grid[arm, point]:g}. Correct it or leave that draw out."
-        )
+
+def _check_samples(samples: FloatArray, grid: FloatArray, names: Sequence[str]) -> None:
+    if np.isfinite([samples.min(), samples.max()]).all():
+        return
+    draw, arm, point = np.argwhere(~np.isfinite(samples))[0]
+    raise InputError(
+        f"The response of {names[arm]!r} is {samples[draw, arm, point]} in draw {draw} at spend "
+        f"{grid[arm, point]:g}. Correct it or leave that draw out."
+    )
 
 
 def _numbers(values: ArrayLike, name: str) -> FloatArray:
@@ -89,7 +93,7 @@ def _shaped(spend: FloatArray, response: FloatArray) -> tuple[FloatArray, FloatA
             f"`spend` has shape {spend.shape} and `response` has shape {response.shape}. They must be "
             "(channel, point) and (draw, channel, point)."
         )
-    return np.array(np.broadcast_to(spend, samples.shape[1:]), order="C"), np.require(samples, float, "CW")
+    return np.array(np.broadcast_to(spend, samples.shape[1:]), order="C"), np.ascontiguousarray(samples)
 
 
 def _point_counts(grid: FloatArray, names: Sequence[str]) -> IntArray:

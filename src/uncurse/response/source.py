@@ -19,6 +19,8 @@ class Source:
         Draws are stored chain after chain, in chains of equal length.
     is_posterior
         False where draws are rival models, whose spread is disagreement and not probability.
+    is_pooled
+        Whether the prior already pools marginal returns across channels, as the built-in model's does.
     notes, warnings
         Sentences for the plan. A warning, such as chains that have not converged, opens the output.
     """
@@ -28,5 +30,6 @@ class Source:
     is_money: bool = False
     n_chains: int = 1
     is_posterior: bool = True
+    is_pooled: bool = False
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

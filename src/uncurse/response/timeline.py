@@ -7,7 +7,7 @@ pattern, so it is built once however many spends are evaluated.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from uncurse.response.model import Channel
 from uncurse.response.saturation import saturate
 
 CARRY_FIRST, SATURATE_FIRST, REACH = range(3)
+_KEPT_WEIGHTS = 2**18
 
 # Lag weights (lag, geo, draw); height, 1 / scale and shape (geo, draw); multiplier (row, geo, draw).
 # Any geo or row axis may have length 1.
@@ -57,10 +58,23 @@ class Timeline:
     def layout(self) -> Layout:
         return self.past, self.pattern, self.frequency, self.worth
 
+    @cached_property
+    def _weights(self) -> FloatArray | None:
+        """Every draw's lag weights, where they are few enough to keep."""
+        carryover = self.channel.carryover
+        n_draws, n_geos = np.broadcast_shapes(*(parameter.shape for parameter in carryover.parameters))
+        return (
+            np.ascontiguousarray(carryover.weights(np.arange(n_draws)))
+            if n_draws * n_geos * carryover.n_lags <= _KEPT_WEIGHTS
+            else None
+        )
+
     def effects(self, draws: IntArray) -> Effects:
         curve = self.channel.saturation
         return (
-            np.ascontiguousarray(self.channel.carryover.weights(draws)),
+            np.ascontiguousarray(self.channel.carryover.weights(draws))
+            if self._weights is None
+            else self._weights.take(draws, axis=2, mode="clip"),
             by_draw(curve.height, draws),
             1 / by_draw(curve.scale, draws),
             by_draw(curve.shape, draws),

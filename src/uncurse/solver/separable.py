@@ -52,7 +52,9 @@ def maximize(
         duals[:] = prices
     results = np.empty((n_problems, 2))
     max_nodes = 1 + int(min(seconds / n_problems / seconds_per_node(region), 1e15))
-    knots, value, slope = (np.require(part, float, "CW") for part in (table.knots, table.value, table.slope))
+    knots, value, slope = (
+        np.require(part, float, ["C", "W"]) for part in (table.knots, table.value, table.slope)
+    )
     search(
         knots,
         value,

@@ -141,6 +141,6 @@ def climb_tail(
             spend, totals, slopes, damping = trial, new_totals, new_slopes, damping / 8
         else:
             damping = firmer(damping, trial - spend, found.value[0])
-        tied = np.count_nonzero((weights > 0) & (weights < (1 - 1e-6) / tail.count))
+        tied = int(((weights > 0) & (weights < (1 - 1e-6) / tail.count)).sum())
         singles = min(max(singles, tied + 3), 60)
     return model, totals, weights

@@ -1,0 +1,83 @@
+"""What it is worth to learn one channel's return before choosing.
+
+Every curve is regressed on that return, so that learning it also moves the channels that it is
+correlated with. The plan is solved again at several values of it; the mean gain is the value of partial
+perfect information. A noisy test moves the estimate less, by the usual normal shrinkage.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.planning.tabulation import Tabulation
+from uncurse.response.flighting import ratio
+from uncurse.solver.region import Region
+from uncurse.solver.separable import maximize
+from uncurse.solver.table import Table
+
+_FEWEST_DRAWS = 20
+# The shares of draws between the points at which the plan is solved; finer in the tails, where it changes.
+_STRATA = np.array([0, 0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97, 1])
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The expected gain in outcome from learning one channel's return, exactly or from a lift test.
+
+    The return is the channel's outcome per unit of spend between its bounds, and `test_error` is the
+    standard error with which the test measures it, in the units of `marginal_roas`.
+    """
+
+    channel: str
+    value_of_knowing: float
+    value_of_test: float
+    test_error: float
+
+
+def lessons(
+    tabulation: Tabulation, region: Region, spend: FloatArray, *, precision: float, unit_value: float
+) -> tuple[Lesson, ...]:
+    """The channels most worth learning about, best first. A test's error is `precision` times the return."""
+    curves = tabulation.curves
+    if curves.n_draws < _FEWEST_DRAWS or not curves.source.is_posterior:
+        return ()
+    names, of_arm = np.unique(curves.arms.channels, return_inverse=True)
+    ends = np.column_stack([region.lower, region.upper])[None]
+    gains = np.vstack(
+        [_by_channel(np.diff(table.read(ends)[0])[..., 0], of_arm) for _, table in tabulation.by_draw()]
+    )
+    spread = gains.std(axis=0)
+    most = int(np.clip(600 // len(spend), 4, 12))  # the least certain channels; each costs sixteen solves
+    chosen = [
+        c for c in np.argsort(-spread, kind="stable")[:most] if spread[c] > 1e-9 * np.abs(gains[:, c]).max()
+    ]
+    if not chosen:
+        return ()
+    mean, spread = gains[:, chosen].mean(axis=0), spread[chosen]
+    scores = (gains[:, chosen] - mean) / spread
+    trend = tabulation.mixed(np.vstack([np.ones(len(scores)), scores.T]) / len(scores))
+    edges = np.unique(np.round(_STRATA * len(scores)).astype(int))
+    levels = np.add.reduceat(np.sort(scores, axis=0), edges[:-1]).T / np.diff(edges)
+    reliability = spread / np.hypot(spread, precision * mean)
+
+    def best(channel: int, at: FloatArray) -> FloatArray:
+        value, slope = (
+            part[0] + at[:, None, None] * part[1 + channel] for part in (trend.value, trend.slope)
+        )
+        return maximize(Table(trend.knots, value, slope), region, spend, tolerance=1e-6, seconds=0.01).value
+
+    now, widths = best(0, np.zeros(1))[0], _by_channel(np.diff(ends)[..., 0], of_arm)[0, chosen]
+    errors = (precision * unit_value * ratio(np.abs(mean), widths)).tolist()
+    found = []
+    for index, channel in enumerate(chosen):
+        values = best(index, np.outer([1, reliability[index]], levels[index]).ravel()).reshape(2, -1)
+        gain = values @ np.diff(edges) / len(scores) - now
+        knowing, testing = np.where(gain > 1e-9 * abs(now), gain, 0.0).tolist()
+        found.append(Lesson(str(names[channel]), knowing, testing, errors[index]))
+    return tuple(sorted(found, key=lambda lesson: -lesson.value_of_test))
+
+
+def _by_channel(values: FloatArray, of_arm: IntArray) -> FloatArray:
+    order = np.argsort(of_arm, kind="stable")
+    return np.add.reduceat(values[:, order], np.flatnonzero(np.diff(of_arm[order], prepend=-1)), axis=1)

@@ -1,0 +1,48 @@
+"""A surface with each draw's response to each channel multiplied by a factor."""
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.response.curves import Curves
+from uncurse.response.surface import Surface
+
+
+class Rescaled(Surface):
+    """`factors` are positive, of shape (draw, arm), and equal among arms that interact."""
+
+    def __init__(self, inner: Surface, factors: FloatArray) -> None:
+        self.inner, self.factors = inner, factors
+        self.arms, self.source, self.n_draws, self.dates = (
+            inner.arms,
+            inner.source,
+            inner.n_draws,
+            inner.dates,
+        )
+
+    def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        response, slope = self.inner.evaluate(spend, draws)
+        return response * self.factors[draws], slope * self.factors[draws]
+
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        return self.inner.carried_in(draws)
+
+    def envelope(self) -> Surface | None:
+        inner = self.inner.envelope()
+        return None if inner is None else self if inner is self.inner else Rescaled(inner, self.factors)
+
+
+class RescaledCurves(Rescaled, Curves):
+    inner: Curves
+
+    def __init__(self, inner: Curves, factors: FloatArray) -> None:
+        super().__init__(inner, factors)
+        self.grid = inner.grid
+
+    def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        value, slope = self.inner.sample(spend, draws)
+        factors = self.factors[draws, :, np.newaxis]
+        return value * factors, slope * factors
+
+
+def rescaled(surface: Surface, factors: FloatArray) -> Surface:
+    return RescaledCurves(surface, factors) if isinstance(surface, Curves) else Rescaled(surface, factors)
