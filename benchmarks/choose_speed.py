@@ -39,7 +39,7 @@ def against_peer():
         value = group[group.naive_choice].adjusted if is_prior else getattr(group.winner, method)
         print(
             f"{method:14} {1000 * seconds:5.1f} ms against {theirs['seconds']:5.2f} s: "
-            f"{theirs['seconds'] / seconds:4.0f}×. Winner's value {value.mean:.3f} against {theirs['winner']:.3f}"
+            f"{theirs['seconds'] / seconds:4.0f}×. Winner {value.mean:.3f} against {theirs['winner']:.3f}"
         )
     print(f"default prior  {1000 * cpu_seconds(lambda: choose(table)):5.1f} ms")
 

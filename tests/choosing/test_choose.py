@@ -208,7 +208,7 @@ def awkward_case(rng):
         trials = [rng.choice([1, 2, 50, 10**6, 10**12]) for _ in range(n)]
         table = {"successes": [rng.choice([0, 1, t // 3, t]) for t in trials], "trials": trials}
     else:
-        sizes = rng.sample([0, 0, 1e-90, 1e-9, 0.5, 1, 1, 3, 1e9, 1e90], 3)
+        sizes = rng.sample([0, 0, 1e-30, 1e-9, 0.5, 1, 1, 3, 1e9, 1e30], 3)
         table = {
             "estimate": [rng.choice(sizes) * rng.choice([-1, 1]) for _ in range(n)],
             "se": rng.choices(sizes, k=n),

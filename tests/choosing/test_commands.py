@@ -4,8 +4,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from uncurse.choosing.choose import choose as choose_among
 from uncurse.cli import choose, curse
 from uncurse.errors import InputError
+from uncurse.report import choice_json
 
 ARMS = (
     "Arm;Conversions;Visitors\ncontrol;300;10.000\n[red]B\x1b;345;10.050\nC;390;9.980\nTotal;1.035;30.030\n"
@@ -44,6 +46,13 @@ def test_choose_writes_json_and_csv(run, tmp_path):
     assert (
         (tmp_path / "out.csv").read_text().startswith("name,estimate,se,adjusted,low,high,prob_best,chosen")
     )
+
+
+def test_json_in_pieces_is_the_whole(monkeypatch):
+    monkeypatch.setattr(choice_json, "_OPTIONS_AT_A_TIME", 2)
+    table = {"group": list("xxxxxyy"), "name": [*"abcdef", '"]}'], "estimate": range(7), "se": [1] * 7}
+    choice = choose_among(table, top=2, status_quo=1)
+    assert json.loads("".join(choice_json.json_pieces(choice))) == choice.to_dict()
 
 
 def test_many_groups_get_an_overview(run):

@@ -124,7 +124,7 @@ def _either(column: FloatArray | None, option: float | None, data: Estimates, wh
         return column
     if column is not None:
         raise InputError(f"The prior {what} is given both as a column and as an option. Keep one.")
-    if not (0 if what == "sd" else -1e100) <= option <= 1e100:
+    if not (0 if what == "sd" else -1e30) <= option <= 1e30:
         raise InputError(f"The prior {what} cannot be {option:g}. Give it in the units of the estimates.")
     return np.full(len(data.names), float(option))
 

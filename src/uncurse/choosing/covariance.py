@@ -83,7 +83,7 @@ def _checked(matrix: FloatArray, names: list[str], what: str) -> FloatArray:
                 f"{problem}. Correct it."
             )
 
-    refuse(~(np.abs(matrix) < 1e200), "is not a finite number")
+    refuse(~(np.abs(matrix) < 1e60), "is not a finite number below 1e60")
     refuse(np.diag(np.diag(matrix) < 0), "is a negative variance")
     scale = np.outer(*[np.sqrt(np.diag(matrix))] * 2)
     refuse(np.abs(matrix - matrix.T) > _ROUNDING * scale, "differs from its mirror image")

@@ -63,12 +63,17 @@ def decide(
     restored = np.argsort(problem.order)
     return Group(
         problem.group,
-        *(tuple(problem.names[at] for at in problem.order[best]) or (STATUS_QUO,) for best in (naive, top)),
+        naive_top=_names(problem, naive),
+        top=_names(problem, top),
         expected_disappointment=float((problem.estimates - signed)[naive].mean()) if naive else 0.0,
         winner=Winner(problem.names[problem.order[0]], hybrid, conditional, agree, **others),
         names=problem.names,
         columns={key: values[restored] for key, values in columns.items()},
     )
+
+
+def _names(problem: Problem, picks: list[int]) -> tuple[str, ...]:
+    return tuple(problem.names[at] for at in problem.order[picks]) or (STATUS_QUO,)
 
 
 def _best(problem: Problem, scores: FloatArray, question: Question) -> list[int]:

@@ -8,27 +8,26 @@ from uncurse.arrays import FloatArray, IntArray
 from uncurse.inference.pooling_types import Posterior
 
 _FEW = 200
-_WORK = 2_000_000  # numbers drawn at a time, and for a whole group unless that would be too few draws
+_WORK = 2_000_000  # numbers drawn at a time
 _FEWEST_DRAWS, _MOST_DRAWS = 200, 40_000
 
 
 def contenders(posterior: Posterior, means: FloatArray, top: int, rng: np.random.Generator) -> IntArray:
-    """All options but those whose chances of being among the top add up to about a thousandth."""
+    """All options but those whose chances of being among the top add up to less than the draws can show."""
     if len(means) <= max(_FEW, 2 * top):
         return np.arange(len(means))
     leaders = np.argpartition(-means, max(_FEW, top))[: max(_FEW, top)]
     bar = np.sort(posterior.draws(200, rng, leaders), axis=1)[:, -top].min()
-    chances = posterior.above(float(bar))
-    chances[leaders] = 1
+    chances = posterior.above(float(np.nextafter(bar, -np.inf)))
     order = np.argsort(chances)
-    return np.sort(order[np.cumsum(chances[order]) > 1e-3])
+    return np.sort(order[np.cumsum(chances[order]) > np.clip(len(means) / 1e8, 1e-3, 1e-2)])
 
 
 def draws_in_blocks(
     posterior: Posterior, options: IntArray, n_groups: int, rng: np.random.Generator
 ) -> Iterator[FloatArray]:
     """Blocks of shape (option, draw). Many options or groups get fewer draws, to bound the time."""
-    usual = np.clip(min(_WORK // len(options), 4 * _WORK // n_groups), 2000, _MOST_DRAWS)
+    usual = np.clip(min(_WORK // 5 // len(options), 4 * _WORK // n_groups), 2000, _MOST_DRAWS)
     n_draws = int(max(min(usual, 25 * _WORK // len(options)), _FEWEST_DRAWS))
     size = max(_WORK // len(options), 8)
     for start in range(0, n_draws, size):

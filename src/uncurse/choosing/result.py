@@ -105,9 +105,10 @@ class Group:
     def __repr__(self) -> str:
         return f"Group(choice={self.choice!r}, naive_choice={self.naive_choice!r}, {len(self):,} options)"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, part: slice = slice(None)) -> dict[str, Any]:
+        """The decision, with all of its options or a part of them."""
         keys = ("estimate", "se", "adjusted", "low", "high", "prob_best")
-        rows = zip(self.names, *(self.columns[key].tolist() for key in keys), strict=True)
+        rows = zip(self.names[part], *(self.columns[key][part].tolist() for key in keys), strict=True)
         options = [
             {
                 "name": name,
@@ -119,7 +120,7 @@ class Group:
             for name, raw, se, mean, low, high, best in rows
         ]
         for key in filter(self.columns.__contains__, _OPTIONAL):
-            for option, value in zip(options, self.columns[key].tolist(), strict=True):
+            for option, value in zip(options, self.columns[key][part].tolist(), strict=True):
                 option[key] = value
         return {
             "group": self.name,
@@ -128,8 +129,8 @@ class Group:
             "naive_top": list(self.naive_top),
             "top": list(self.top),
             "expected_disappointment": self.expected_disappointment,
-            "options": options,
             "winner": self.winner.to_dict(),
+            "options": options,
         }
 
 

@@ -43,7 +43,7 @@ def projection_reach(noise: Noise, miss: float, seed: int) -> float:
     Šidák's value is exact for independent errors and safe for any others.
     """
     variance = noise.variance
-    n = max(np.count_nonzero(variance), 1)
+    n = max(int(np.count_nonzero(variance)), 1)
     reach = float(-ndtri(-np.expm1(np.log1p(-miss) / n) / 2))
     if noise.matrix is None:
         return reach

@@ -1,5 +1,6 @@
 """`uncurse choose`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,13 +74,16 @@ def command(
     from uncurse.choosing.result import Choice
     from uncurse.formats.number_spellings import parse_number, spelling_of
     from uncurse.formats.table import read_table
+    from uncurse.report.choice_json import json_pieces
     from uncurse.report.terminal_choice import show_choice
 
     matrices = {"covariance": covariance, "correlation": correlation, "prior_correlation": prior_correlation}
 
+    any_sheet = {key: setting for key, setting in reading.items() if key != "sheet"}
+
     def number_or_table(given: str | Path) -> Any:
         is_number = isinstance(given, str) and spelling_of(given)
-        return parse_number(str(given)) if is_number else read_table(given, **reading | {"sheet": None})
+        return parse_number(str(given)) if is_number else read_table(given, **any_sheet)
 
     def compute() -> Choice:
         return choose(
@@ -100,4 +104,5 @@ def command(
         )
 
     inputs = groups.input_files(estimates, **matrices)
-    deliver(compute, show_choice, as_json=as_json, output=output, inputs=inputs)
+    show = (lambda _, choice: sys.stdout.writelines(json_pieces(choice))) if as_json else show_choice
+    deliver(compute, show, as_json=False, output=output, inputs=inputs)

@@ -25,7 +25,7 @@ ROLES = {
     "prior_mean": (),
     "prior_sd": (),
 }
-_LARGEST = 1e100  # squares and their sums stay finite
+_LARGEST = 1e30  # keeps the squares of ratios finite
 _LOPSIDED = "Some intervals are lopsided, but errors are taken as normal. For ratios, give their logarithms."
 _FORMS = (
     "Give the columns name, estimate and se; or name, estimate, low and high; or name, successes and "
@@ -121,9 +121,13 @@ def _numbers(table: Table, column: str, role: str) -> FloatArray:
     numbers = table.numbers(column, whole=role in ("successes", "trials"))
     if role in ("se", "control_se", "prior_sd", "successes", "trials"):
         _refuse(table, column, numbers < 0, "the number is negative. Give zero or more.")
-    size = np.abs(numbers)
-    is_extreme = (size > _LARGEST) | ((size > 0) & (size < 1 / _LARGEST))
-    _refuse(table, column, is_extreme, "the number is outside 1e-100 to 1e100 in size. Use other units.")
+        _refuse(
+            table,
+            column,
+            (numbers > 0) & (numbers < 1 / _LARGEST),
+            "the number is tiny. Give 0 or other units.",
+        )
+    _refuse(table, column, np.abs(numbers) > _LARGEST, "the number is beyond 1e30. Use other units.")
     return numbers
 
 

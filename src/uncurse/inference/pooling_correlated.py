@@ -56,7 +56,7 @@ def sample_errors(
     for sweep in range(_WARM_UP + _SWEEPS):
         share, variances, precision = _draw_prior(values, covariance, lattice, component, rng)
         if lattice.heavy_tails:
-            _draw_components(values, lattice.log_shares()[share], variances, precision, component, rng)
+            _draw_components(values, lattice.log_shares[share], variances, precision, component, rng)
         if sweep >= _WARM_UP:
             # Matheron's rule: correct a draw from the prior by the residual of its own made-up data.
             errors = rng.standard_normal((n_chains, per_state, n)) @ root.T
@@ -93,7 +93,7 @@ def _draw_prior(
     weight = (inverse * ones**2).sum(axis=2, keepdims=True)
     centre = (inverse * ones * rotated).sum(axis=2, keepdims=True) / weight
     fit = (np.log(inverse) - inverse * (rotated - centre * ones) ** 2).sum(axis=2) - np.log(weight[..., 0])
-    of_shares = lattice.log_shares()[:, component].sum(axis=2).T
+    of_shares = lattice.log_shares[:, component].sum(axis=2).T
     log_posterior = fit[:, None] / 2 + of_shares[:, :, None] + np.log(np.maximum(prior, 1e-300))
     share, step = np.divmod(_pick(log_posterior.reshape(len(component), -1), rng), len(position))
 

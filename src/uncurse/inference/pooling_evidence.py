@@ -45,7 +45,7 @@ class Sample:
     ) -> tuple[FloatArray, FloatArray]:
         """For each (share, spread), points for the centre and the log of their part in the evidence."""
         rule = _LAPLACE_RULE if roughly and len(self.values) > _FEW else _WIDE_RULE
-        prior = lattice.variances(log_spread), lattice.log_shares()[share]
+        prior = lattice.variances(log_spread), lattice.log_shares[share]
         centres, parts = np.zeros((2, len(share), 2 * rule.shape[1]))
         _integrate(self.values, self.variances, self.counts, *prior, rule, centres, parts)
         return centres, parts
@@ -61,8 +61,9 @@ class Sample:
     def nodes(self, lattice: Lattice, log_evidence: FloatArray, prior: FloatArray) -> Nodes:
         """Quadrature nodes for the posterior of the prior, on a lattice refined to resolve its peak."""
         log_prior = np.log(np.maximum(prior, 1e-300))
-        share, position = (index.ravel() for index in np.indices(prior.shape))
-        position, width = position.astype(float), 1.0
+        share, step = np.divmod(np.arange(prior.size), prior.shape[1])
+        position: FloatArray = step.astype(float)
+        width = 1.0
         log_posterior = (log_evidence + log_prior).ravel()
         while width * STEP * math.sqrt(2 * self.counts.sum()) > 1.5:
             if _is_resolved(share, position, log_posterior, width):
@@ -83,7 +84,7 @@ class Sample:
             weights=weights / weights.sum(),
             means=np.repeat(centres[cell, point, None], 4, axis=1),
             variances=lattice.variances(log_spread)[cell],
-            log_shares=lattice.log_shares()[share[cell]],
+            log_shares=lattice.log_shares[share[cell]],
             families=np.rint(position[cell] - position.min()).astype(np.int64),
         )
 

@@ -62,8 +62,8 @@ class MixturePosterior:
     def _marginals(self, tail: float, threshold: float) -> FloatArray:
         found = np.empty((5, len(self.estimates)))
         shared = self.noise.shared / self.scale**2
-        wanted = tail, float(ndtri(tail or 0.5)), self.doubt, (threshold - self.estimates) / self.scale
-        _marginals(*self._standard(), shared, *self.nodes, *wanted, found)
+        z, thresholds = float(ndtri(tail or 0.5)), (threshold - self.estimates) / self.scale
+        _marginals(*self._standard(), shared, *self.nodes, tail, z, self.doubt, thresholds, found)
         return found
 
     def summary(self, level: float) -> Summary:

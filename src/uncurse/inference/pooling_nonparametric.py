@@ -16,8 +16,8 @@ def fitted_prior(sample: Sample) -> Nodes:
     stopping EM early, keep the prior smooth.
     """
     bulk = max(1.0, float(np.average(np.minimum(np.abs(sample.values), 1e3), weights=sample.counts)))
-    ends = np.arcsinh(np.array([sample.values.min() - 1, sample.values.max() + 1]) / (2 * bulk))
-    means = 2 * bulk * np.sinh(np.linspace(*ends, _N_COMPONENTS))
+    low, high = np.arcsinh(np.array([sample.values.min() - 1, sample.values.max() + 1]) / (2 * bulk))
+    means = 2 * bulk * np.sinh(np.linspace(low, high, _N_COMPONENTS))
     variances = np.gradient(means) ** 2
     total = sample.variances[:, None] + variances
     likelihood = -((sample.values[:, None] - means) ** 2 / total + np.log(total)) / 2

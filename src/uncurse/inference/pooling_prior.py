@@ -7,6 +7,7 @@ when the rest are tied: a Student-t's tails vanish with τ.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -52,6 +53,7 @@ class Lattice:
         slope, floor = self.variance_terms()
         return np.exp(2 * log_spread)[:, None] * slope + floor
 
+    @cached_property
     def log_shares(self) -> FloatArray:
         """The components' log probabilities, shape (share, component)."""
         return np.log(np.column_stack([1 - self.shares, np.outer(self.shares, _WIDTH_SHARES)]))
