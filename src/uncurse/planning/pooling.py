@@ -1,0 +1,114 @@
+"""The pooled reading of an imported model: its curves, had its channels been taken to be alike."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.errors import InputError
+from uncurse.planning.pooling_draws import pooled_returns
+from uncurse.response.model import MediaModel
+from uncurse.response.surface import Surface
+
+# A draw whose slope is near zero may be a tall curve that has flattened, and must not be blown up.
+_MOST_STRETCH = 4.0
+_LEAST_FACTOR = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling:
+    """The positive number that multiplies each curve, shape (draw, arm), and a sentence on its origin."""
+
+    factors: FloatArray = field(repr=False)
+    note: str
+
+
+def pooling_of(
+    source: MediaModel | Surface,
+    surface: Surface,
+    prior: tuple[float, float] | None = None,
+    slopes: FloatArray | None = None,
+) -> Pooling | None:
+    """Shrink the channels' marginal returns at today's spend toward each other, with no refit.
+
+    Parameters
+    ----------
+    source, surface
+        What was loaded, and what is planned. All of a channel's arms get the same factors.
+    prior
+        A 90% range for any channel's marginal return, in outcome per unit of spend, to shrink toward instead.
+    slopes
+        The surface's slopes at today's spend, shape (draw, arm), if they are at hand.
+
+    Returns
+    -------
+    None where there is nothing to pool: one draw, under two channels with spend, or no channel that pays.
+    """
+    if prior is not None and not (len(prior) == 2 and 0 < prior[0] < prior[1] < math.inf):
+        raise InputError(
+            f"The prior to pool toward must be two marginal returns above zero, the lower first, not "
+            f"{prior!r}. If nine channels in ten return 0.5 to 3 for one more unit of spend, give 0.5 3."
+        )
+    if surface.n_draws < 2 or surface.arms.current is None:
+        return None
+    number = {name: index for index, name in enumerate(dict.fromkeys(surface.arms.channels))}
+    of_arm = np.array([number[name] for name in surface.arms.channels])
+    returns, is_live = _marginal_returns(surface, of_arm, slopes)
+    if len(returns) < 2 or not (returns.mean(axis=1) > 0).any():
+        return None
+    log_prior = _log_priors(source, [name for name in number if is_live[number[name]]], surface.n_draws)
+    factors = np.ones((len(number), surface.n_draws))
+    factors[is_live] = _factors(returns, pooled_returns(returns, log_prior, prior))
+    return Pooling(factors.T[:, of_arm], _note(prior, ~np.isnan(log_prior[:, 0])))
+
+
+def _marginal_returns(
+    surface: Surface, of_arm: IntArray, slopes: FloatArray | None
+) -> tuple[FloatArray, np.ndarray]:
+    """The return on raising all of a channel's spend in step, (channel, draw), and the channels with one."""
+    spend, usual = surface.arms.current, surface.arms.usual
+    assert spend is not None
+    is_dark = (np.bincount(of_arm, spend) == 0)[of_arm]
+    if usual is not None and usual[is_dark].any():
+        # The slope at zero is no match for the others', so a dark channel is read at its usual spend.
+        spend, slopes = np.where(is_dark, usual, spend), None
+    slopes = surface.evaluate(spend)[1] if slopes is None else slopes
+    totals, arms = np.bincount(of_arm, spend), np.flatnonzero(spend > 0)
+    arms = arms[np.argsort(of_arm[arms], kind="stable")]
+    weighted = slopes.T[arms] * (spend[arms] / totals[of_arm[arms]])[:, None]
+    starts = np.flatnonzero(np.diff(of_arm[arms], prepend=-1))
+    return (weighted if len(starts) == len(arms) else np.add.reduceat(weighted, starts)), totals > 0
+
+
+def _log_priors(source: MediaModel | Surface, names: list[str], n_draws: int) -> FloatArray:
+    return np.full((len(names), n_draws), np.nan)
+
+
+def _factors(returns: FloatArray, pooled: FloatArray) -> FloatArray:
+    """Factors that take each draw near its pooled return, and each channel's mean to its pooled mean.
+
+    A factor cannot change a sign, so a draw that should cross zero stops there.
+    """
+    factors = np.divide(pooled, returns, out=np.ones_like(returns), where=returns != 0)
+    overall = _ratio(np.abs(pooled).sum(axis=1), np.abs(returns).sum(axis=1))
+    factors = np.clip(factors, _LEAST_FACTOR, _MOST_STRETCH * np.maximum(overall, 1))
+    reached = factors * returns
+    gains = np.maximum(reached, 0).sum(axis=1)
+    mend = _ratio(pooled.sum(axis=1) - reached.sum(axis=1) + gains, gains)
+    return factors * np.where(returns > 0, np.clip(mend, 1 / _MOST_STRETCH, _MOST_STRETCH), 1)
+
+
+def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:
+    return np.divide(above, below, out=np.ones_like(below), where=below > 0)[:, None]
+
+
+def _note(prior: tuple[float, float] | None, has_prior: np.ndarray) -> str:
+    toward = f"the stated range of {prior[0]:g} to {prior[1]:g}" if prior else "each other"
+    if has_prior.all():
+        priors = "in place of the model's own wide priors"
+    elif has_prior.any():
+        priors = "in place of the model's own wide priors where they could be read"
+    else:
+        priors = "on top of any priors behind these curves, which could not be read"
+    return f"Pooling moves marginal returns toward {toward}, as far as their uncertainty allows, {priors}."

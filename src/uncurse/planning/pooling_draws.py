@@ -1,0 +1,152 @@
+"""Posterior draws of marginal returns, moved to where a pooled prior would have put them.
+
+Importance weights for all channels at once collapse onto a few draws. Given the level and the spread of
+returns, though, the pooled prior is a product over channels, so each channel is reweighted by itself, which
+is stable. Each draw then moves to the same quantile of the reweighted draws, which keeps how channels
+depend on each other. `docs/pooling.md` has the method and its limits.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+
+# Returns are placed at asinh(return / knee): the logarithm of a usual return, and defined for any other.
+_KNEE = 0.1  # of the typical return
+_STEP, _LOWEST, _N_BINS = 0.1, -3.0, 112
+_PLACES = _LOWEST + _STEP * (np.arange(_N_BINS) + 0.5)
+
+_LEVELS = np.arange(-2.0, 1.55, 0.1)  # from the typical return
+_LEVEL_SD = 1.0
+_SPREADS = np.geomspace(0.1, 1.6, 7)
+_USUAL_SPREAD, _SPREAD_SD = 0.35, 0.9  # the median, and the SD of the logarithm
+_TAIL = 4.0  # degrees of freedom
+_N_GROUPS = 24  # draws that share one level and spread
+
+_MOST_WEIGHT = 30.0  # times the median draw's
+_KNOWN = 0.03  # an SD in log return under which a channel is left exactly as it is
+_Z90 = 1.6448536269514722
+
+
+def pooled_returns(
+    returns: FloatArray, log_prior: FloatArray, stated: tuple[float, float] | None = None
+) -> FloatArray:
+    """Each draw's marginal returns under the pooled prior, or under a `stated` 90% range.
+
+    Parameters
+    ----------
+    returns
+        Shape (channel, draw). Some channel must have a positive mean.
+    log_prior
+        The log density, up to a constant for each channel, of the prior to take out, on the logarithm of
+        the return. Shape (channel, draw). A row of NaN takes nothing out.
+    """
+    means = returns.mean(axis=1)
+    knee = _KNEE * np.median(means[means > 0])
+    places = np.arcsinh(returns / knee)
+    weights = _without_prior(returns / knee, log_prior)
+    if stated:
+        moved = _toward_range(places, weights, np.arcsinh(np.array(stated) / knee))
+    else:
+        shared = _shared_error(places)
+        places -= shared
+        moved = _toward_each_other(_Binned.of(places, weights)) + shared
+    return np.where(places.std(axis=1, keepdims=True) < _KNOWN, returns, knee * np.sinh(moved))
+
+
+def _without_prior(scaled: FloatArray, log_prior: FloatArray) -> FloatArray:
+    """Weights that leave each channel's draws in proportion to its likelihood, on the scale of places."""
+    known = ~np.isnan(log_prior[:, 0])
+    weights, size = np.ones_like(scaled), np.abs(scaled[known])
+    gap = log_prior[known].max(axis=1, keepdims=True) - log_prior[known]
+    found = np.exp(np.minimum(gap, 50)) * size / np.hypot(size, 1) + 1e-12
+    # Where the posterior is no tighter than its prior, the few draws in its tails would take all the weight.
+    usual = np.exp(np.log(found).mean(axis=1, keepdims=True))
+    weights[known] = np.minimum(found / usual, _MOST_WEIGHT)
+    return weights
+
+
+def _shared_error(places: FloatArray) -> FloatArray:
+    """The part of each draw's error that all channels have. It says nothing of how they differ."""
+    errors = places - places.mean(axis=1, keepdims=True)
+    variances = np.einsum("cd,cd->c", errors, errors) / errors.shape[1]
+    shares = 1 / np.maximum(variances, _KNOWN**2)
+    shares /= shares.sum()
+    common = shares @ errors
+    between = (common.var() - shares**2 @ variances) / (1 - shares @ shares)
+    return common * np.clip(between / max(common.var(), 1e-300), 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Binned:
+    """Each channel's places in order, the draw that each belongs to, and each bin's count and weight."""
+
+    ordered: FloatArray
+    order: IntArray
+    counts: IntArray
+    mass: FloatArray
+
+    @classmethod
+    def of(cls, places: FloatArray, weights: FloatArray) -> "_Binned":
+        n_channels, order = len(places), places.argsort(axis=1)
+        bins = np.clip((places - _LOWEST) / _STEP, 0, _N_BINS - 1).astype(np.int64)
+        bins = (bins + _N_BINS * np.arange(n_channels)[:, None]).ravel()
+        counts, mass = (
+            np.bincount(bins, each, n_channels * _N_BINS).reshape(n_channels, -1)
+            for each in (None, weights.ravel())
+        )
+        return cls(np.take_along_axis(places, order, axis=1), order, counts, mass)
+
+    def moved(self, priors: FloatArray) -> FloatArray:
+        """Each place at its own quantile under a prior, shape (channel or 1, group, bin).
+
+        The groups take the draws in turn, so every run of draws holds them all.
+        """
+        (n_channels, n_draws), n_groups = self.order.shape, priors.shape[1]
+        # All the distribution functions are laid end to end, so that one interpolation inverts them.
+        mass = self.mass[:, None] * priors
+        mass /= mass.sum(axis=2, keepdims=True)
+        above = np.append(0.0, mass.cumsum())
+        passed = np.append(0, np.repeat(self.counts, n_groups, axis=0).cumsum())
+        channel = np.arange(n_channels)[:, None]
+        row = channel * n_groups + self.order % n_groups
+        rank = np.interp(row + (np.arange(n_draws) + 0.5) / n_draws, above, passed) - row * n_draws
+        moved = np.empty_like(self.ordered)
+        moved[channel, self.order] = self.ordered[channel, np.clip(rank.astype(np.int64), 0, n_draws - 1)]
+        return moved
+
+
+@cache
+def _pooled_priors() -> tuple[FloatArray, FloatArray]:
+    """A Student-t over the bins for each level and spread, and the log prior odds of each."""
+    spread, level = (each.reshape(-1, 1) for each in np.meshgrid(_SPREADS, _LEVELS, indexing="ij"))
+    distance = (_PLACES - np.arcsinh(np.exp(level) / _KNEE)) / spread
+    density = (1 + distance**2 / _TAIL) ** (-(_TAIL + 1) / 2) / spread
+    odds = -0.5 * ((level / _LEVEL_SD) ** 2 + (np.log(spread / _USUAL_SPREAD) / _SPREAD_SD) ** 2)
+    return density, odds.ravel()
+
+
+def _toward_each_other(binned: _Binned) -> FloatArray:
+    priors, log_odds = _pooled_priors()
+    log_odds = log_odds + np.log(binned.mass @ priors.T).sum(axis=0)
+    running = np.exp(log_odds - log_odds.max()).cumsum()
+    n_groups = min(_N_GROUPS, binned.order.shape[1])
+    picks = np.searchsorted(running, running[-1] * (np.arange(n_groups) + 0.5) / n_groups)
+    return binned.moved(priors[None, picks])
+
+
+def _toward_range(places: FloatArray, weights: FloatArray, ends: FloatArray) -> FloatArray:
+    """Apply a normal prior in two parts: as much as the draws can bear by weight, and the rest by formula.
+
+    Weights alone could not take a channel beyond its furthest draw, however firm the prior.
+    """
+    centre, precision = ends.mean(), (2 * _Z90 / (ends[1] - ends[0])) ** 2
+    reach = ((places - centre) ** 2).mean(axis=1, keepdims=True) + _STEP**2
+    gentle = np.minimum(precision, 1 / reach)
+    priors = np.exp(np.maximum(-0.5 * gentle * (_PLACES - centre) ** 2, -50))
+    moved = _Binned.of(places, weights).moved(priors[:, None])
+    mean = moved.mean(axis=1, keepdims=True)
+    kept = 1 / (1 + (precision - gentle) * moved.var(axis=1, keepdims=True))
+    return centre + kept * (mean - centre) + np.sqrt(kept) * (moved - mean)
