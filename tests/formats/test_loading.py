@@ -101,6 +101,15 @@ def test_a_truncated_file_is_refused(name, share, tmp_path):
         load(path)
 
 
+def test_a_zeroed_heap_on_which_hdf5_would_hang_is_refused(tmp_path):
+    path = archives.unpacked(NETCDF, tmp_path)
+    content = path.read_bytes()
+    entry = content.index(b"GCOL") + 16
+    path.write_bytes(content[:entry] + bytes(64) + content[entry + 64 :])
+    with pytest.raises(InputError, match="damaged"):
+        load(path)
+
+
 @pytest.mark.parametrize("name", MODELS[:2])
 @pytest.mark.parametrize("unit", ["channels", "geos", "periods", "lags", "draws"])
 def test_each_limit_is_enforced(name, unit, tmp_path, monkeypatch):
@@ -109,11 +118,12 @@ def test_each_limit_is_enforced(name, unit, tmp_path, monkeypatch):
         load(archives.unpacked(name, tmp_path))
 
 
-def test_an_oversized_file_is_refused_unread(tmp_path):
-    with (tmp_path / "model.binpb").open("wb") as file:
-        file.truncate(model_limits.LIMITS["bytes"] + 1)
-    with pytest.raises(InputError, match="bytes, above the limit"):
-        load(tmp_path / "model.binpb")
+@pytest.mark.parametrize(("name", "unit"), [("model.binpb", "bytes"), ("model.txtpb", "bytes of text")])
+def test_an_oversized_file_is_refused_unread(name, unit, tmp_path):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(model_limits.LIMITS[unit] + 1)
+    with pytest.raises(InputError, match=f"{unit}, above the limit"):
+        load(tmp_path / name)
 
 
 def test_reading_a_model_imports_no_table_library(tmp_path):

@@ -119,6 +119,7 @@ PYMC_FAULTS = {
     "'audio' is nan in chain 1, draw 2": lambda f: put(f, "posterior/saturation_beta", (1, 2, 2), np.nan),
     "'tv' is outside 0 to 1 in 1 of 8": lambda f: put(f, "posterior/adstock_alpha", (0, 1, 0), -0.2),
     "spend of 'tv' on 2023-01-09 is -5": lambda f: put(f, "constant_data/channel_data", (1, 0), -5),
+    "effects pass 1e": lambda f: put(f, "posterior/saturation_beta", (0, 1, 0), 1e200),
     "lacks saturation_lam": lambda f: f.pop("posterior/saturation_lam"),
     "has no posterior": lambda f: f.pop("posterior"),
     "lacks constant_data/channel_scale": lambda f: f.pop("constant_data/channel_scale"),

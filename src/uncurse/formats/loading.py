@@ -132,10 +132,11 @@ def _from_netcdf(path: Path) -> MediaModel:
     import h5py
 
     from uncurse.formats.labelled import StoredGroup
+    from uncurse.formats.netcdf import open_netcdf
     from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
 
     if h5py.is_hdf5(path):
-        with h5py.File(path, locking=False) as file:
+        with open_netcdf(path) as file:
             if is_pymc_marketing(tree := StoredGroup(file)):
                 return read_pymc_marketing(tree)
     raise InputError(
@@ -197,8 +198,16 @@ def _reading(name: str) -> Iterator[None]:
             yield
     except UncurseError:
         raise
+    except MemoryError as error:
+        raise InputError(
+            f"{name} needs more memory than is free, or is damaged. Save it again with fewer draws."
+        ) from error
     except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        cause = str(error)
+        if isinstance(error, KeyError):
+            cause = cause.strip("'\"") if "Unable to" in cause else f"it lacks {cause}"
+        elif not isinstance(error, OSError | RuntimeError | ValueError):
+            cause = f"its parts do not fit together ({cause})"
         raise InputError(
             f"{name} is cut short, damaged or not a saved model: {cause[:200]}. Save or copy it again."
         ) from error

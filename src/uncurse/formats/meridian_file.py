@@ -29,8 +29,9 @@ from uncurse.response.model import MediaModel
 
 def read_meridian(path: Path, *, text: bool = False) -> MediaModel:
     """The model in a `.binpb` file or, with `text`, a `.txtpb` file."""
-    require_within_limits(path.name, bytes=path.stat().st_size)
+    require_within_limits(path.name, **{"bytes of text" if text else "bytes": path.stat().st_size})
     kernel, model = new_message("MmmKernel"), new_message("MeridianModel")
+    # A bad escape in a text file surfaces as a DeprecationWarning where warnings are errors.
     try:
         if text:
             text_format.Parse(path.read_bytes(), kernel, allow_unknown_field=True, descriptor_pool=pool())
@@ -39,7 +40,7 @@ def read_meridian(path: Path, *, text: bool = False) -> MediaModel:
         if not kernel.model.type_url.endswith("MeridianModel"):
             raise ValueError("it holds no Meridian model")
         model.ParseFromString(kernel.model.value)
-    except (DecodeError, text_format.ParseError) as error:
+    except (DecodeError, DeprecationWarning, text_format.ParseError) as error:
         raise ValueError("it is not a whole protobuf message") from error
     if not model.inference_data.HasField("posterior"):
         raise InputError(NOT_FITTED)

@@ -13,17 +13,19 @@ LIMITS = {
     "draws": 200_000,
     "numbers": 100_000_000,
     "bytes": 2_000_000_000,
+    # The text protobuf parser takes about a hundred times a file's size in memory.
+    "bytes of text": 30_000_000,
 }
+_WAYS_OUT = {"numbers": "with fewer draws", "bytes": "with fewer draws", "bytes of text": "as .binpb"}
 
 
 def require_within_limits(subject: str, **counts: int) -> None:
     """Refuse counts, named as in `LIMITS`, that pass their limit."""
     for unit, count in counts.items():
         if count > LIMITS[unit]:
-            way_out = "fewer draws" if unit in ("draws", "numbers", "bytes") else f"fewer {unit}"
             raise InputError(
-                f"{subject} has {count:,} {unit}, above the limit of {LIMITS[unit]:,}. Save a model with "
-                f"{way_out}."
+                f"{subject} has {count:,} {unit}, above the limit of {LIMITS[unit]:,}. Save the model "
+                f"{_WAYS_OUT.get(unit, f'with fewer {unit}')}."
             )
 
 

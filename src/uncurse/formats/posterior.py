@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
-from uncurse.errors import UnsupportedModel
+from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.labelled import Group
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.model import MediaModel
 from uncurse.response.saturation import Family, Saturation
+
+_ABSURD = 1e100
 
 
 def names_money(outcome: str) -> bool:
@@ -34,6 +36,12 @@ def divergences_in(tree: Group) -> int:
 
 def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:
     """Refuse draws for which a curve is undefined, and add what a plan should say about the sampler."""
+    sizes = [model.multiplier, *(channel.saturation.height for channel in model.channels)]
+    if any(size is not None and max(size.max(), -size.min()) > _ABSURD for size in sizes):
+        raise InputError(
+            f"Some of the model's effects pass {_ABSURD:g}, so it is damaged or its fit failed. Save or fit "
+            "it again."
+        )
     columns, names = [np.empty((model.n_draws, 0))], []
     for channel in model.channels:
         curve, carryover = channel.saturation, channel.carryover

@@ -168,6 +168,7 @@ def write_variants(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    pytensor.config.traceback__limit = 0  # or a fixed tensor is saved with the paths of its call stack
     with tempfile.TemporaryDirectory() as scratch:
         write_variants(Path(scratch))
         write_families(Path(scratch))
