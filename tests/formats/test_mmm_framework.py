@@ -8,6 +8,7 @@ import xarray as xr
 
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.loading import load, load_model
+from uncurse.formats.model_limits import LIMITS
 
 SIZE = np.random.default_rng(0).uniform(50, 150, (40, 1, 2))
 MEDIA = np.array([[10.0, 4000], [30, 0], [20, 2000], [50, 0]])
@@ -41,7 +42,7 @@ def fitted_model(**search):
         mff_config=SimpleNamespace(
             kpi=SimpleNamespace(name="Revenue"), get_media_config={"search": SimpleNamespace(**priced)}.get
         ),
-        sample_channel_contributions=lambda X_media: saturated(X_media),
+        sample_channel_contributions=lambda media, max_draws: saturated(media)[:max_draws],
     )
 
 
@@ -83,8 +84,13 @@ def test_a_fitted_model_by_geo():
     np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0], expected)
 
 
+def test_a_model_too_large_for_memory_is_thinned_with_a_note(monkeypatch):
+    monkeypatch.setitem(LIMITS, "numbers", 20 * MEDIA.size)
+    assert "10 of the model's 40 draws" in load(fitted_model(cpm=5)).source.notes[-1]
+
+
 def test_what_cannot_be_planned_is_refused():
-    def multiplicative(X_media):
+    def multiplicative(media, max_draws):
         raise NotImplementedError
 
     model = fitted_model(cpm=5)

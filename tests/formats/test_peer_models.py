@@ -224,6 +224,17 @@ def test_a_live_meridian_model_is_read_by_its_attributes(tmp_path):
         inference_data={"posterior": posterior},
     )
     assert_equals_peer(load(model), f"{MERIDIAN}/geo_priced.binpb")
+
+    # A price that never changes is part of the effect's size, not something that varies over time.
+    data = model.input_data
+    model.input_data = data.assign(revenue_per_kpi=data["revenue_per_kpi"] * 0 + 3)
+    priced = load(model)
+    model.input_data = data.assign_attrs(kpi_type="revenue")
+    assert priced.multiplier is None
+    np.testing.assert_allclose(
+        priced.channels[0].saturation.height, 3 * load(model).channels[0].saturation.height
+    )
+
     model.inference_data = {}
     with pytest.raises(InputError, match="has no posterior"):
         load(model)

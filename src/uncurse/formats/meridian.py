@@ -24,6 +24,10 @@ VARIABLES = {
     "rf": {"alpha": "alpha_rf", "ec": "ec_rf", "slope": "slope_rf", "beta": "beta_grf"},
 }
 NOT_FITTED = "This Meridian model has no posterior. Call `sample_posterior`, then save it."
+_LUMP_NOTE = (
+    "The model has only a total spend for some channels. It is spread over geos and periods in step with "
+    "their media."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,23 +82,24 @@ def media_model(fit: MeridianFit) -> MediaModel:
     if not n_chains * length:
         raise InputError(NOT_FITTED)
     require_within_limits("The model", draws=n_chains * length, lags=min(fit.max_lag + 1, len(fit.dates)))
-    channels = tuple(_channel(fit, paid, index) for paid in fit.paid for index in range(len(paid.names)))
-    multiplier = None
-    if fit.revenue_per_kpi is not None and not fit.kpi_is_revenue:
-        multiplier = np.pad(fit.revenue_per_kpi, ((fit.n_lead_in, 0), (0, 0)), mode="edge").T[None]
-    is_money = fit.kpi_is_revenue or multiplier is not None
-    notes = [
-        "The model has only a total spend for some channels. It is spread over geos and periods in step "
-        "with their media."
-    ] * any(paid.spend.ndim == 1 for paid in fit.paid)
+    unit, multiplier = ratio(fit.kpi, fit.population).std() * fit.population, None
+    price = None if fit.kpi_is_revenue else fit.revenue_per_kpi
+    if price is not None and (price == price[0]).all():
+        unit = unit * price[0]
+    elif price is not None:
+        multiplier = np.pad(price, ((fit.n_lead_in, 0), (0, 0)), mode="edge").T[None]
+    channels = tuple(_channel(fit, paid, i, unit) for paid in fit.paid for i in range(len(paid.names)))
+    is_money = fit.kpi_is_revenue or price is not None
+    notes = (_LUMP_NOTE,) if any(paid.spend.ndim == 1 for paid in fit.paid) else ()
     tool = f"Meridian {fit.version}".strip()
-    source = Source(tool, "revenue" if is_money else "KPI", is_money, n_chains, notes=tuple(notes))
+    source = Source(tool, "revenue" if is_money else "KPI", is_money, n_chains, notes=notes)
     geos = fit.geos if len(fit.geos) > 1 else ()
     model = MediaModel(channels, fit.dates, source, geos, fit.n_lead_in, multiplier)
     return finished(model, divergences=fit.divergences)
 
 
-def _channel(fit: MeridianFit, paid: Paid, index: int) -> Channel:
+def _channel(fit: MeridianFit, paid: Paid, index: int, outcome_unit: FloatArray) -> Channel:
+    """`outcome_unit` is what one unit of the scaled KPI is worth in each geo."""
     name, media = paid.names[index], paid.media[..., index]
     frequency = None if paid.frequency is None else paid.frequency[..., index]
     draws = {
@@ -104,7 +109,7 @@ def _channel(fit: MeridianFit, paid: Paid, index: int) -> Channel:
     per_person = ratio(media, fit.population)
     median = np.median(per_person[per_person != 0]) if per_person.any() else 1.0
     media_scale = np.where(fit.population > 0, fit.population * median, 1)[None]
-    height = draws["beta"] * ratio(fit.kpi, fit.population).std() * fit.population
+    height = draws["beta"] * outcome_unit
     # Reach enters in proportion; it is frequency, unscaled, that saturates.
     height, unit = (height, media_scale) if frequency is None else (height / media_scale, np.ones((1, 1)))
     if _choice(fit.saturation, name, "saturation", ("hill", "none")) == "hill":

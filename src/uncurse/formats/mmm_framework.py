@@ -9,7 +9,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.labelled import LiveGroup
-from uncurse.formats.model_limits import require_small_array
+from uncurse.formats.model_limits import LIMITS
 from uncurse.formats.posterior import divergences_in, names_money
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.curves import Curves
@@ -56,30 +56,38 @@ def is_fitted_model(source: object) -> bool:
 
 
 def read_fitted_model(model: Any, *, by_geo: bool = False) -> Curves:
-    """Curves over all posterior draws, which the model itself evaluates at multiples of its history."""
+    """Curves that the model itself evaluates at multiples of its history."""
     if getattr(model, "_trace", None) is None:
         raise InputError("This mmm-framework model has not been fitted. Call its `fit` first.")
     if by_geo and not model.has_geo:
         raise InputError("This model has no geos, so it cannot be planned by geo. Plan it by channel.")
     tree, media = LiveGroup(model._trace), np.asarray(model.X_media_raw, dtype=float)
     n_chains, length = (tree.child("posterior").size(dim) for dim in ("chain", "draw"))
-    require_small_array("The model's contributions", (n_chains, length, *media.shape))
+    # The library returns every draw of every row at once, and thins to under twice the draws asked for.
+    room = LIMITS["numbers"] // media.size
+    most = max(1, room // 2) if n_chains * length > room else None
     spend = np.stack([_spend(model, name, media[:, i]) for i, name in enumerate(model.channel_names)], axis=1)
     geos = list(map(str, model.geo_names)) if by_geo else []
     member = np.equal.outer(np.arange(len(geos)), model.geo_idx) if by_geo else np.ones((1, len(media)), bool)
     try:
-        sampled = [member @ model.sample_channel_contributions(X_media=media * m) for m in _MULTIPLES]
+        sampled = [member @ model.sample_channel_contributions(media * m, max_draws=most) for m in _MULTIPLES]
     except NotImplementedError as error:
         raise UnsupportedModel(
             "This mmm-framework model is multiplicative: its channels do not add up. Fit the additive form."
         ) from error
-    response = np.stack(sampled, axis=-1).reshape(n_chains * length, -1, len(_MULTIPLES))
+    response = np.stack(sampled, axis=-1).reshape(len(sampled[0]), -1, len(_MULTIPLES))
     current = (member @ spend).ravel()
     channels = list(map(str, model.channel_names)) * len(member)
-    today = response[..., list(_MULTIPLES).index(1)].reshape(n_chains, length, -1)
+    today = response[..., list(_MULTIPLES).index(1)].reshape(n_chains, -1, len(channels))
     warnings, notes = describe_convergence(
-        today, [f"the contribution of {name!r}" for name in channels], divergences=divergences_in(tree)
+        today,
+        [f"the contribution of {name!r}" for name in channels],
+        divergences=round(divergences_in(tree) * len(response) / (n_chains * length)),
     )
+    if most:
+        notes += (
+            f"To fit in memory, {len(response):,} of the model's {n_chains * length:,} draws are used.",
+        )
     outcome = model.mff_config.kpi.name
     source = Source(_TOOL, outcome, names_money(outcome), n_chains, notes=notes, warnings=warnings)
     observed = np.concatenate([spend[rows].max(axis=0) * rows.sum() for rows in member])
