@@ -1,12 +1,11 @@
 """Telling what a source is, and handing it to its reader."""
 
-import mmap
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -116,9 +115,9 @@ def _kind_of(path: Path) -> str:
             return "folder" if path.is_dir() else "table"
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Save or copy it again.")
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            start = content[:64]
-            if start.startswith(b"\n") and content.find(b".meridian.MeridianModel\x12") > 0:
+        with path.open("rb") as file:
+            start = file.read(64)
+            if _is_meridian_binary(start, file):
                 return "protobuf"
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -126,6 +125,19 @@ def _kind_of(path: Path) -> str:
         raise InputError(f"{path} is only a Git LFS pointer. Fetch the file itself with `git lfs pull`.")
     known = [kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)]
     return known[0] if known else _SUFFIXES.get(path.suffix.lower(), "table")
+
+
+def _is_meridian_binary(start: bytes, file: BinaryIO) -> bool:
+    """Protobuf has no signature, but the model's type is named straight after the first field."""
+    if not start.startswith(b"\n"):
+        return False
+    length = 0
+    for place, byte in enumerate(start[1:6]):
+        length += (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            break
+    file.seek(length)
+    return b"/mmm.v1.model.meridian.MeridianModel" in file.read(128)
 
 
 def _from_netcdf(path: Path) -> MediaModel:
