@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from uncurse.cli import frontier, plan, score
+from uncurse.cli import choose, curse, frontier, plan, score
 from uncurse.errors import UncurseError
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (plan, score, frontier):
+for module in (plan, score, frontier, choose, curse):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.parallel import in_order
 from uncurse.planning.chooser import NEGLIGIBLE, Choice, Chooser, Task, relative_gap
 from uncurse.planning.objective import Objective
 from uncurse.planning.table_chooser import TableChooser
@@ -54,35 +55,33 @@ class ClimbingChooser(Chooser):
         own = (
             self._tables.several(region, start, samples)[0].spend if self._tables and not one_summit else None
         )
-        models = []
-        for index, sample in enumerate(steps(samples, "Planning without each fold", len(samples))):
-            draws = self.task.folds.draws(sample)
-            starts = (
-                [start]
-                if own is None
-                else [own[index]]
-                if self.task.objective.kind == "p"
-                else [own[index], start]
-            )
-            models.append(self._or_today(self._highest(starts, region, draws, _QUICK), region, draws).model)
-        return models
+
+        def solve(index: int) -> LocalModel:
+            draws, starts = self.task.folds.draws(samples[index]), [] if own is None else [own[index]]
+            # A quantile's climb stays near its start, so one from the full plan would not be held out.
+            starts += [start] * (own is None or self.task.objective.kind != "p")
+            return self._or_today(self._highest(starts, region, draws, _QUICK), region, draws).model
+
+        return list(steps(in_order(solve, range(len(samples))), "Planning without each fold", len(samples)))
 
     def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
         if self._tables:
             return self._tables.per_draw(region, start)
         surface = self.task.surface
-        spend, totals = np.tile(start, (surface.n_draws, 1)), np.empty(surface.n_draws)
-        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // 128))
-        for (draws,) in steps(zip(blocks), "Planning under each draw", surface.n_draws):
-            model, totals[draws] = ascend(
-                lambda plans, live, draws=draws: surface.total(plans, draws[live]),  # type: ignore[misc]
-                spend[draws],
-                region,
-                separable=False,
-                tolerance=_ROUGH,
-                max_steps=100,
-            )
-            spend[draws] = model.spend
+
+        def solve(draws: IntArray) -> tuple[IntArray, LocalModel, FloatArray]:
+            def evaluate(plans: FloatArray, live: IntArray) -> tuple[FloatArray, FloatArray]:
+                return surface.total(plans, draws[live])
+
+            starts = np.tile(start, (len(draws), 1))
+            return draws, *ascend(evaluate, starts, region, separable=False, tolerance=_ROUGH, max_steps=100)
+
+        spend, totals = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws)
+        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // 64))
+        for draws, model, values in steps(
+            in_order(solve, blocks), "Planning under each draw", surface.n_draws
+        ):
+            spend[draws], totals[draws] = model.spend, values
         return spend, totals, self._concave and not region.has_switches
 
     def _starts(self, region: Region, start: FloatArray, sample: BoolArray) -> list[FloatArray]:

@@ -36,7 +36,7 @@ class Lesson:
 
 
 def lessons(
-    tabulation: Tabulation, region: Region, spend: FloatArray, *, precision: float, unit_value: float
+    tabulation: Tabulation, region: Region, spend: FloatArray, precision: float, unit_value: float
 ) -> tuple[Lesson, ...]:
     """The channels most worth learning about, best first. A test's error is `precision` times the return."""
     curves = tabulation.curves

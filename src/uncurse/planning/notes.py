@@ -27,6 +27,8 @@ def draw_notes(problem: Problem) -> Iterator[str]:
         yield f"Under ten draws fall in the tail that {task.objective.name} measures, so the plan follows their noise."
     if problem.arms.periods:
         yield "Periods interact through carry-over, so a period's response is an attribution, by spend times slope."
+    if problem.pooling and problem.settings.pool:
+        yield f"The plan and its figures rest on pooled curves. {problem.pooling.note}"
     for channel, frequency in problem.frequencies.items():
         yield f"The plan buys {channel} at a frequency of {frequency:.2f}; today's plan keeps its past frequency."
 
@@ -45,6 +47,8 @@ def plan_notes(
             else "A longer --time-limit may close the gap"
         )
         yield f"The plan is proven to be within {plan.solver_gap:.2%} of the best, and no closer. {why}."
+    if problem.pooling and not problem.settings.pool:
+        yield f"{problem.pooling.note} --pool chooses the plan on those curves."
     if not per_draw_proven:
         yield "Some draws' own best plans are local optima, so the expected regret may be understated."
     if problem.goal and problem.goal.probability:

@@ -56,48 +56,79 @@ def uplifts(
     )
 
 
+def _readings(
+    problem: Problem, valuation: Valuation, expected: Uplift | None, context: Context
+) -> tuple[Uplift | None, Uplift | None]:
+    """The plan's uplift with marginal returns pooled, and with the model as it was fitted."""
+    if problem.pooling is None or problem.today_response is None:
+        return None, None
+    draws, chosen_pooled = valuation.draws, problem.settings.pool
+    factors = problem.pooling.factors[draws]
+    gain = (
+        (valuation.held_response - problem.today_response[draws])
+        * (1 / factors if chosen_pooled else factors)
+    ).sum(axis=1)
+    other = context.uplift(gain, problem.task.folds.standard_error(gain, draws))
+    return (expected, other) if chosen_pooled else (other, expected)
+
+
+def _in_sample_uplift(problem: Problem, valuation: Valuation) -> float | None:
+    task = problem.task
+    if problem.today_response is None:
+        return None
+    chosen_on = task.folds.draws(choosing_folds(problem))
+    same_draws = len(chosen_on) == task.surface.n_draws
+    total = (
+        valuation.response.sum(axis=1)
+        if same_draws
+        else task.surface.total(valuation.choice.spend, chosen_on)[0]
+    )
+    return float((total - task.today_total[chosen_on]).mean())
+
+
+def _hindsight(chooser: Chooser, region: Region, valuation: Valuation) -> tuple[FloatArray, float, bool]:
+    """Each draw's own best plan, the mean regret against those, and whether all of them are proven."""
+    spend, total = valuation.choice.spend, valuation.response.sum(axis=1)
+    own_plans, own_totals, proven = chooser.per_draw(region, spend)
+    regret = own_totals[valuation.draws] - total
+    regret[regret <= 1e-12 * np.abs(total)] = 0.0
+    return np.where(regret[:, None] > 0, own_plans[valuation.draws], spend), float(regret.mean()), proven
+
+
 def _assembled(
     problem: Problem, constraints: Constraints, region: Region, chooser: Chooser, valuation: Valuation
 ) -> Plan:
-    task, level, draws, choice = problem.task, problem.settings.level, valuation.draws, valuation.choice
-    context, unit = problem.context([]), problem.unit_value or 1.0
-    total, spent, today = valuation.response.sum(axis=1), float(choice.spend.sum()), problem.arms.current
-    unspent = region.budget - spent if spent < region.budget * (1 - 1e-9) else 0.0
-    per_draw, best_total, per_draw_proven = chooser.per_draw(region, choice.spend)
-    regret = best_total[draws] - total
-    regret[regret <= 1e-12 * np.abs(total)] = 0.0
-    per_draw = np.where(regret[:, None] > 0, per_draw[draws], choice.spend)
-    chosen_on = task.folds.draws(choosing_folds(problem))
-    in_sample = (
-        total if len(chosen_on) == task.surface.n_draws else task.surface.total(choice.spend, chosen_on)[0]
-    )
+    task, settings, draws, choice = problem.task, problem.settings, valuation.draws, valuation.choice
+    context, unit, level = problem.context([]), problem.unit_value or 1.0, settings.level
+    spend, today = choice.spend, problem.arms.current
+    spent = float(spend.sum()) if spend.sum() < region.budget * (1 - 1e-9) else region.budget
+    moved = None if today is None else float(np.abs(spend - today).sum() - abs((spend - today).sum())) / 2
+    per_draw, regret, per_draw_proven = _hindsight(chooser, region, valuation)
     expected_uplift, net_uplift = uplifts(problem, valuation.held_total, draws, spent, context)
-    carried_in = np.concatenate(
-        [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]
-    )
+    pooled_uplift, unpooled_uplift = _readings(problem, valuation, expected_uplift, context)
+    carried_in = [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]
+    tables = chooser.tabulation
     plan = Plan(
         budget=region.budget,
-        spent=region.budget - unspent,
-        unspent=unspent,
-        moved=None
-        if today is None
-        else float(np.abs(choice.spend - today).sum() - abs(spent - today.sum())) / 2,
+        spent=spent,
+        unspent=region.budget - spent,
+        moved=moved,
         current_budget=None if today is None else float(today.sum()),
         goal=problem.goal,
-        response=Estimate.of(total, level),
+        response=Estimate.of(valuation.response.sum(axis=1), level),
         current_response=None if today is None else Estimate.of(task.today_total[draws], level),
-        carried_in_response=Estimate.of(carried_in, level),
+        carried_in_response=Estimate.of(np.concatenate(carried_in), level),
         expected_uplift=expected_uplift,
         net_uplift=net_uplift,
-        pooled_uplift=None,
-        unpooled_uplift=None,
-        in_sample_uplift=None if today is None else float((in_sample - task.today_total[chosen_on]).mean()),
+        pooled_uplift=pooled_uplift,
+        unpooled_uplift=unpooled_uplift,
+        in_sample_uplift=_in_sample_uplift(problem, valuation),
         shadow_price=shadow_price(valuation, context),
         objective_price=None if task.objective.kind == "mean" else unit * choice.model.budget_price(region),
-        expected_regret=float(regret.mean()),
+        expected_regret=regret,
         solver_gap=None if choice.gap is None else float(choice.gap),
-        sampling_gap=sampling_gap(problem, chooser, region, choice.spend),
-        holdout=problem.settings.holdout if task.folds.count > 1 else None,
+        sampling_gap=sampling_gap(problem, chooser, region, spend),
+        holdout=settings.holdout if task.folds.count > 1 else None,
         frequencies=problem.frequencies,
         channels=allocations.arm_plans(problem, constraints, region, valuation, per_draw, context),
         totals=allocations.totals(problem, region, valuation, per_draw),
@@ -105,20 +136,9 @@ def _assembled(
             RulePrice(limit.name, limit.money(region.budget), Estimate.of(unit * gains, level))
             for limit, gains in rule_prices(constraints, region, valuation)
         ),
-        what_to_test=()
-        if chooser.tabulation is None
-        else lessons(
-            chooser.tabulation,
-            region,
-            choice.spend,
-            precision=problem.settings.test_precision,
-            unit_value=unit,
-        ),
+        what_to_test=lessons(tables, region, spend, settings.test_precision, unit) if tables else (),
         per_draw_alloc=per_draw,
         context=context,
     )
-    found = [
-        *notes.plan_notes(problem, constraints, valuation, plan, per_draw_proven),
-        *notes.draw_notes(problem),
-    ]
-    return replace(plan, context=problem.context(found))
+    found = notes.plan_notes(problem, constraints, valuation, plan, per_draw_proven)
+    return replace(plan, context=problem.context([*found, *notes.draw_notes(problem)]))

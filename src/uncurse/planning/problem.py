@@ -11,12 +11,14 @@ from uncurse.planning.chooser import Task
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.limits import Limit, limits_of
 from uncurse.planning.objective import Objective
+from uncurse.planning.pooling import Pooling, pooling_of
 from uncurse.planning.ranges import Range
 from uncurse.planning.results import Context
 from uncurse.planning.settings import Settings
 from uncurse.planning.surfaces import surfaces
 from uncurse.response.arms import Arms
 from uncurse.response.model import MediaModel
+from uncurse.response.rescaling import rescaled
 from uncurse.response.surface import Surface
 
 
@@ -39,6 +41,8 @@ class Problem:
         Each arm's response under today's plan, shape (draw, arm), if that plan is known.
     frequencies
         The frequencies that the plan buys at, where they differ from today's.
+    pooling
+        The pooled reading of an imported model. Under `settings.pool` the task's surface has it applied.
     """
 
     settings: Settings
@@ -47,6 +51,7 @@ class Problem:
     goal: Goal | None
     today_response: FloatArray | None
     frequencies: dict[str, float]
+    pooling: Pooling | None
 
     @classmethod
     def of(cls, source: MediaModel | Surface, settings: Settings) -> "Problem":
@@ -61,14 +66,17 @@ class Problem:
         if rules and rules.goal:
             ((kind, target),) = rules.goal.targets.items()
             goal = Goal("marginal_roas" if kind == "break_even" else kind, target, rules.goal.probability)
-        response = None if current is None else today_surface.evaluate(current)[0]
+        response, slopes = (None, None) if current is None else today_surface.evaluate(current)
+        pooling = _pooling(source, today_surface, settings, slopes)
+        today = current if surface is today_surface else None
+        if pooling and settings.pool and response is not None:
+            surface, response = rescaled(surface, pooling.factors), response * pooling.factors
         total = np.zeros(surface.n_draws) if response is None else response.sum(axis=1)
         folds = Folds.of(surface.n_draws, surface.source.n_chains, settings.seed)
-        today = current if surface is today_surface else None
         task = Task(
             surface, _objective(settings, goal, surface.arms), folds, today, total, settings.time_limit
         )
-        problem = cls(settings, task, limits, goal, response, frequencies)
+        problem = cls(settings, task, limits, goal, response, frequencies, pooling)
         problem._check_goal()
         return problem
 
@@ -122,6 +130,25 @@ class Problem:
                 f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has no "
                 "value. Give --value-per-unit, or set a cpa or response goal."
             )
+
+
+def _pooling(
+    source: MediaModel | Surface, surface: Surface, settings: Settings, slopes: FloatArray | None
+) -> Pooling | None:
+    """None for the built-in model, whose prior has pooled already."""
+    if surface.source.is_pooled and settings.pool_prior is None:
+        return None
+    prior = None
+    if settings.pool_prior is not None:
+        low, high = np.divide(settings.pool_prior, settings.value_per_unit or 1.0).tolist()
+        prior = low, high
+    pooling = pooling_of(source, surface, prior, slopes)
+    if pooling is None and (settings.pool or prior):
+        raise InputError(
+            "There is nothing to pool: that takes several draws, and two channels with current spend of which "
+            "one pays. Leave out --pool and --pool-prior."
+        )
+    return pooling
 
 
 def _objective(settings: Settings, goal: Goal | None, arms: Arms) -> Objective:

@@ -6,6 +6,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference import smoothing
+from uncurse.parallel import in_order
 from uncurse.planning.chooser import NEGLIGIBLE, Choice, Chooser, Task, relative_gap
 from uncurse.planning.tabulation import Tabulation
 from uncurse.progress import steps
@@ -71,19 +72,31 @@ class TableChooser(Chooser):
         return [_model_on(table, self._solve(table, region, start, 1e-6, 0.25).spend, region)]
 
     def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
-        surface = self.task.surface
-        spend, totals, proven = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws), True
-        for draws, table in steps(self.tabulation.by_draw(), "Planning under each draw", surface.n_draws):
-            seconds = 0.25 * self.task.time_limit * len(draws) / surface.n_draws
-            found = maximize(table, region, start, tolerance=1e-5, seconds=seconds)
-            spend[draws], totals[draws] = found.spend, found.value
-            proven &= bool(
-                (
-                    found.bound - found.value
-                    <= 1e-4 * np.abs(found.bound) + 1e-9 * table.typical_slope * region.money
-                ).all()
+        task, n_draws = self.task, self.task.surface.n_draws
+        prices = (
+            None
+            if region.is_box
+            else maximize(self.tabulation.means(task.folds.everything[None]), region, start, seconds=0).prices
+        )
+
+        def solve(block: tuple[IntArray, Table]) -> tuple[IntArray, Solutions]:
+            draws, table = block
+            seconds = 0.25 * task.time_limit * len(draws) / n_draws
+            return draws, maximize(
+                table, region, start, tolerance=1e-5, precision=1e-5, seconds=seconds, prices=prices
             )
-        return spend, (totals if self.tabulation.curves.grid is not None else surface.total(spend)[0]), proven
+
+        spend, (totals, bounds) = np.empty((n_draws, len(start))), np.empty((2, n_draws))
+        for draws, found in steps(
+            in_order(solve, self.tabulation.by_draw()), "Planning under each draw", n_draws
+        ):
+            spend[draws], totals[draws], bounds[draws] = found.spend, found.value, found.bound
+        proven = bool((bounds - totals <= 2e-4 * np.abs(bounds).max()).all())
+        return (
+            spend,
+            (totals if self.tabulation.curves.grid is not None else task.surface.total(spend)[0]),
+            proven,
+        )
 
     def _solve(
         self, table: Table, region: Region, start: FloatArray, tolerance: float, time_share: float

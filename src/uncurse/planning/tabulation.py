@@ -6,6 +6,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference.folds import Folds
+from uncurse.parallel import in_order
 from uncurse.response.curves import Curves
 from uncurse.solver.region import Region
 from uncurse.solver.table import Table
@@ -34,14 +35,15 @@ class Tabulation:
 
     def by_draw(self) -> Iterator[tuple[IntArray, Table]]:
         """Every draw's table, a block of draws at a time."""
-        for block in self.curves.blocks(self.curves.n_draws, self.knots.shape[1]):
-            draws = np.arange(block.start, block.stop)
-            table = self._kept.get(block.start) or Table(
-                self.knots[None], *self.curves.sample(self.knots[None], draws)
-            )
-            if self.curves.grid is None and 2 * self.knots.nbytes * block.stop <= _KEPT_BYTES:
+
+        def tabulate(block: slice) -> tuple[IntArray, Table]:
+            draws, knots = np.arange(block.start, block.stop), self.knots[None]
+            table = self._kept.get(block.start) or Table(knots, *self.curves.sample(knots, draws))
+            if self.curves.grid is None and 2 * knots.nbytes * block.stop <= _KEPT_BYTES:
                 self._kept[block.start] = table
-            yield draws, table
+            return draws, table
+
+        return in_order(tabulate, self.curves.blocks(self.curves.n_draws, self.knots.shape[1]))
 
     def mixed(self, weights: FloatArray) -> Table:
         """Weighted sums of the draws' tables, for weights of shape (sum, draw)."""
@@ -73,7 +75,8 @@ class Tabulation:
         def sample(spend: FloatArray) -> tuple[FloatArray, FloatArray]:
             blocks = (draws[block] for block in self.curves.blocks(len(draws), spend.shape[1]))
             return self._averaged(
-                weights, ((d, Table(spend[None], *self.curves.sample(spend[None], d))) for d in blocks)
+                weights,
+                in_order(lambda d: (d, Table(spend[None], *self.curves.sample(spend[None], d))), blocks),
             )
 
         return sample
@@ -122,7 +125,8 @@ class Tabulation:
         lower, upper = self.region.lower[:, None], self.region.upper[:, None]
         knots = table.knots[0]
         unchecked = (knots[:, 1:] > np.maximum(knots[:, :-1], lower)) & (knots[:, :-1] < upper)
-        worst = np.zeros(len(knots))
+        worst, size = np.zeros(len(knots)), np.abs(table.value).mean(axis=0).max(axis=1, keepdims=True)
+        allowed = tolerance * response * (0.3 / len(knots) + 0.7 * size / (size.sum() or 1.0))
         for round_ in range(_MAX_ROUNDS):
             if not unchecked.any():
                 break
@@ -139,11 +143,7 @@ class Tabulation:
             error = np.where(
                 left > 0, error, np.minimum(error, _DEAREST * response * right / self.region.money)
             )
-            split = (
-                (error > tolerance * response / len(knots))
-                & (round_ + 1 < _MAX_ROUNDS)
-                & (knots.shape[1] < 4096)
-            )
+            split = (error > allowed) & (round_ + 1 < _MAX_ROUNDS) & (knots.shape[1] < 4096)
             worst = np.maximum(worst, (error * ~split).max(axis=1))
             table, fresh = _merged(table, truth, split)
             knots, unchecked = table.knots[0], fresh[:, 1:] | fresh[:, :-1]

@@ -24,8 +24,8 @@ class Valuation:
         The draws that numbers are reported from; every array here runs over them.
     response, slope
         Of the plan itself, shape (draw, arm).
-    held_total, held_price
-        The total and the shadow price, in units of outcome, of a plan that the draw did not help to
+    held_response, held_price
+        The response and the shadow price, in units of outcome, of a plan that the draw did not help to
         choose. There is no price where no more can be spent.
     """
 
@@ -33,8 +33,12 @@ class Valuation:
     draws: IntArray
     response: FloatArray
     slope: FloatArray
-    held_total: FloatArray
+    held_response: FloatArray
     held_price: FloatArray | None
+
+    @property
+    def held_total(self) -> FloatArray:
+        return self.held_response.sum(axis=1)
 
 
 def choosing_folds(problem: Problem) -> BoolArray:
@@ -49,15 +53,15 @@ def value(problem: Problem, chooser: Chooser, region: Region, choice: Choice) ->
     draws = task.folds.draws(chosen_on if chosen_on.all() else ~chosen_on)
     response, slope = task.surface.evaluate(choice.spend, draws)
     direction = choice.model.budget_direction(region)[0]
-    total, price = response.sum(axis=1), slope @ direction
+    held, price = response, slope @ direction
     if crossfit:
         models, fold = chooser.several(region, choice.spend, ~_ONE_FOLD), task.folds.of_draw
-        held_total, held_slope = task.surface.total(np.vstack([model.spend for model in models])[fold])
+        held, held_slope = task.surface.evaluate(np.vstack([model.spend for model in models])[fold])
         directions = np.vstack([model.budget_direction(region) for model in models])
         price = np.einsum("da,da->d", held_slope, directions[fold])
-        # Keeping today's plan changes nothing, whatever the folds would have done.
-        total = total if task.today is not None and np.array_equal(choice.spend, task.today) else held_total
-    return Valuation(choice, draws, response, slope, total, price if direction.any() else None)
+    if task.today is not None and np.array_equal(choice.spend, task.today):
+        held = response  # keeping today's plan changes nothing, whatever the folds would have done
+    return Valuation(choice, draws, response, slope, held, price if direction.any() else None)
 
 
 def sampling_gap(problem: Problem, chooser: Chooser, region: Region, spend: FloatArray) -> float | None:

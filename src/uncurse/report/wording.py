@@ -48,7 +48,7 @@ def decision(plan: Plan) -> list[str]:
             f"It should bring {amount(plan.response.mean)} in {context.source.outcome}{with_range(plan.response, context)}."
         )
     else:
-        sentences += _gain(uplift, plan.net_uplift, context)
+        sentences += _gain(uplift, plan.net_uplift, context, _premise(plan)) + _other_reading(plan)
     return [*sentences, _next_unit(plan.shadow_price, context)]
 
 
@@ -83,10 +83,29 @@ def _moves(plan: Plan) -> str:
     return f"Move {amount(plan.moved)} of the {amount(plan.spent)} budget: from {down} to {up}.{within}"
 
 
-def _gain(uplift: Uplift, net: Uplift | None, context: Context) -> list[str]:
+_AS_FITTED, _POOLED = "If the model's priors are right", "If channels are more alike than the priors assume"
+
+
+def _premise(plan: Plan) -> str:
+    if plan.pooled_uplift is None:
+        return "It"
+    return f"{_POOLED if plan.pooled_uplift is plan.expected_uplift else _AS_FITTED}, it"
+
+
+def _other_reading(plan: Plan) -> list[str]:
+    pooled = plan.pooled_uplift is plan.expected_uplift
+    other = plan.unpooled_uplift if pooled else plan.pooled_uplift
+    if other is None:
+        return []
+    odds = "" if other.prob_positive is None else f", with a {chance(other.prob_positive)} chance of a gain"
+    figures = f"{amount(other.mean, signed=True)}{with_range(other, plan.context, signed=True)}"
+    return [f"{_AS_FITTED if pooled else _POOLED}, expect {figures}{odds}."]
+
+
+def _gain(uplift: Uplift, net: Uplift | None, context: Context, subject: str = "It") -> list[str]:
     way = "more" if uplift.mean >= 0 else "less"
     sentences = [
-        f"It should bring {amount(abs(uplift.mean))} {way} {context.source.outcome} than today's plan{with_range(uplift, context, signed=True)}."
+        f"{subject} should bring {amount(abs(uplift.mean))} {way} {context.source.outcome} than today's plan{with_range(uplift, context, signed=True)}."
     ]
     if net is not None:
         sentences.append(
@@ -144,6 +163,8 @@ def ladder(plan: Plan) -> list[tuple[str, str]]:
         rows.append(
             ("Uplift on draws that did not choose the plan", amount(uplift.mean, signed=True) + error)
         )
+    if plan.pooled_uplift is not None and plan.pooled_uplift is not uplift:
+        rows.append(("Uplift after pooling marginal returns", amount(plan.pooled_uplift.mean, signed=True)))
     rows.append(
         (
             f"Total {context.source.outcome} from the plan",

@@ -80,7 +80,7 @@ class Schedule(Surface):
         n_channels = len(self.timelines)
         response, slope = np.empty((len(draws), n_channels)), np.empty((len(draws), len(self.arms)))
         spend = spend.reshape(len(spend), n_channels, -1)
-        for block in self.blocks(len(draws), 8):
+        for block in self.blocks(len(draws)):
             some = draws[block]
             money = np.empty((n_channels, spend.shape[2], len(some)))
             money[:] = (spend[block] if len(spend) > 1 else spend).transpose(1, 2, 0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
+from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
 from uncurse.response.source import Source
 
@@ -44,10 +45,13 @@ class Surface(ABC):
         spend = np.atleast_2d(np.asarray(spend, dtype=float))
         draws = np.arange(self.n_draws) if draws is None else draws
         response, slope = np.empty((2, len(draws), len(self.arms)))
-        for block in self.blocks(len(draws)):
+
+        def fill(block: slice) -> None:
             response[block], slope[block] = self._evaluate(
                 spend[block] if len(spend) > 1 else spend, draws[block]
             )
+
+        list(in_order(fill, self.blocks(len(draws))))
         return response, slope
 
     def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
@@ -61,7 +65,7 @@ class Surface(ABC):
 
     def blocks(self, n_draws: int, n_points: int = 1) -> Iterator[slice]:
         """Runs of draws that are small enough to evaluate at `n_points` spends for each arm."""
-        size = int(np.clip(_BLOCK_CELLS // (len(self.arms) * n_points), 16, _BLOCK_DRAWS))
+        size = int(min(max(_BLOCK_CELLS // (len(self.arms) * max(n_points, 8)), 16), _BLOCK_DRAWS))
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
 
     def __repr__(self) -> str:

@@ -66,7 +66,10 @@ def ascend(
                 curvature[live] if separable else _evened(curvature[live], spend[live], slope[live])
             )
         metric = np.maximum(curvature[live], 0) * factor[live, None] + damping[live, None]
-        found = LocalModel(spend[live], slope[live], metric).best(region, prices)
+        # Where the metric is only a guide, a rough step serves as well as an exact one.
+        found = LocalModel(spend[live], slope[live], metric).best(
+            region, prices, 1e-11 if separable else 0.03
+        )
         going = found.value > tolerance * np.abs(value[live])
         live, trial, promised, prices = (
             live[going],

@@ -57,6 +57,7 @@ def search(
     budget: float,
     scale: float,
     tolerance: float,
+    precision: float,
     max_nodes: int,
     plans: FloatArray,
     duals: FloatArray,
@@ -71,7 +72,7 @@ def search(
     lines, counts = np.empty((n, width, 3)), np.empty(n, np.int64)
     hulls, sizes = np.empty((n, 2 * width + 4, 3)), np.empty(n, np.int64)
     limits, spend, prices = np.empty((3, n)), np.empty(n), np.empty(m)
-    work, system = np.empty((WORK_ROWS, 2 * n)), np.empty((m + 2, m))
+    work, system = np.zeros((WORK_ROWS, 2 * n)), np.empty((m + 2, m))
     max_depth = 60 * n + 60
     branches, trail = np.empty((max_depth + 2, 5)), np.empty((max_depth + 1, 3))
     for slack in range(knots.shape[1], n):
@@ -94,7 +95,9 @@ def search(
                 bound = clear_budget(hulls, sizes, budget, spend, prices, work)
                 holds = bound > -np.inf
             else:
-                bound, holds = clear_rows(hulls, sizes, rows, scale, enough, spend, prices, work, system)
+                bound, holds = clear_rows(
+                    hulls, sizes, rows, scale, precision, enough, spend, prices, work, system
+                )
             worth, excess, variable, broken = _inspect(lines, counts, hulls, sizes, limits, spend)
             if holds and not broken and worth > best:
                 best, enough = worth, worth + tolerance * abs(worth)

@@ -21,12 +21,15 @@ def clear_budget(
     n = len(sizes)
     cheap, dear, too_much, too_little = 0.0, 0.0, 0.0, 0.0
     for arm in range(n):
-        work[0, arm], work[1, arm] = respond(hulls, sizes, arm, 0.0, 0.0, 0.0)[0], hulls[arm, 0, SPEND]
+        work[0, arm], work[1, arm] = (
+            respond(hulls, sizes, arm, 0.0, 0.0, 0.0, sizes[arm])[0],
+            hulls[arm, 0, SPEND],
+        )
         too_much, too_little = too_much + work[0, arm], too_little + work[1, arm]
         dear = max(dear, hulls[arm, 0, SLOPE] * (1.0 + _ULPS))
     if too_little > budget * (1.0 + 1e-10):
         return -np.inf
-    # Newton's method inside a bracket, whose two plans are kept in `work`.
+    # Newton's method inside a bracket, whose two plans are kept in `work`, above each arm's last vertex.
     price = prices[0]
     for step in range(300):
         if (
@@ -45,7 +48,7 @@ def clear_budget(
             price = min(max(price, cheap * (1.0 + _ULPS), 1e-300), dear * (1.0 - _ULPS))
         total, give = 0.0, 0.0
         for arm in range(n):
-            spend[arm], rate = respond(hulls, sizes, arm, price, 0.0, 0.0)
+            spend[arm], rate, work[2, arm] = respond(hulls, sizes, arm, price, 0.0, 0.0, int(work[2, arm]))
             total, give = total + spend[arm], give + rate
         side = 0 if total > budget else 1
         cheap, too_much, dear, too_little = (

@@ -40,10 +40,16 @@ class LocalModel:
         slope = self.slope[..., None] - curvature * step
         return Table(knots, 0.5 * step * (self.slope[..., None] + slope), slope)
 
-    def best(self, region: Region, prices: FloatArray | None = None) -> Solutions:
+    def best(self, region: Region, prices: FloatArray | None = None, precision: float = 1e-11) -> Solutions:
         """The model's optimum; its value is the gain over `spend`."""
         return maximize(
-            self.table(region), region, self.spend, scale=self.scale, prices=prices, tolerance=1e-4
+            self.table(region),
+            region,
+            self.spend,
+            scale=self.scale,
+            prices=prices,
+            precision=precision,
+            tolerance=1e-4,
         )
 
     def movements(self, region: Region, nudged: list[Region]) -> FloatArray:

@@ -62,30 +62,40 @@ def read(lines: FloatArray, counts: IntArray, arm: int, spend: float) -> tuple[f
 
 
 @inlined
+def _profit_slope(hulls: FloatArray, arm: int, k: int, price: float, centre: float, pull: float) -> float:
+    return hulls[arm, k, SLOPE] - price - pull * (hulls[arm, k, SPEND] - centre)
+
+
+@inlined
 def respond(
-    hulls: FloatArray, counts: IntArray, arm: int, price: float, centre: float, pull: float
-) -> tuple[float, float]:
+    hulls: FloatArray, counts: IntArray, arm: int, price: float, centre: float, pull: float, near: int
+) -> tuple[float, float, int]:
     """The spend that maximizes `value - price * spend - pull / 2 * (spend - centre)^2` on a concave curve.
 
-    Also returns how fast that spend falls as the price rises. A tie goes to the largest spend.
+    Also returns how fast that spend falls as the price rises, and the vertex before it, which the next
+    call passes as `near` to start its search. A tie goes to the largest spend.
     """
-    low, high = 0, counts[arm] - 1
-    at_low = hulls[arm, low, SLOPE] - price - pull * (hulls[arm, low, SPEND] - centre)
-    at_high = hulls[arm, high, SLOPE] - price - pull * (hulls[arm, high, SPEND] - centre)
-    if at_high >= 0.0:
-        return hulls[arm, high, SPEND], 0.0
-    if at_low < 0.0:
-        return hulls[arm, low, SPEND], 0.0
-    while high - low > 1:
-        middle = (low + high) // 2
-        excess = hulls[arm, middle, SLOPE] - price - pull * (hulls[arm, middle, SPEND] - centre)
-        low, at_low, high, at_high = (
-            (middle, excess, high, at_high) if excess >= 0.0 else (low, at_low, middle, excess)
-        )
-    give = (hulls[arm, high, SPEND] - hulls[arm, low, SPEND]) / (at_low - at_high)
-    if at_low < -at_high:
-        return hulls[arm, low, SPEND] + give * at_low, give
-    return hulls[arm, high, SPEND] + give * at_high, give
+    last = counts[arm] - 1
+    k = min(near, last)
+    here = _profit_slope(hulls, arm, k, price, centre, pull)
+    after = here
+    if here < 0.0:
+        while here < 0.0 and k > 0:
+            k -= 1
+            after, here = here, _profit_slope(hulls, arm, k, price, centre, pull)
+        if here < 0.0:
+            return hulls[arm, 0, SPEND], 0.0, 0
+    else:
+        while after >= 0.0 and k < last:
+            k += 1
+            here, after = after, _profit_slope(hulls, arm, k, price, centre, pull)
+        if after >= 0.0:
+            return hulls[arm, last, SPEND], 0.0, last
+        k -= 1
+    give = (hulls[arm, k + 1, SPEND] - hulls[arm, k, SPEND]) / (here - after)
+    if here < -after:
+        return hulls[arm, k, SPEND] + give * here, give, k
+    return hulls[arm, k + 1, SPEND] + give * after, give, k
 
 
 @inlined

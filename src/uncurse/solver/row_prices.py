@@ -16,8 +16,8 @@ from uncurse.solver.polyline import SPEND, VALUE, read, respond
 from uncurse.solver.region import Rows
 
 # Rows of the work array, which has one entry per column.
-_CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE = range(7)
-WORK_ROWS = 7
+_CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE, _VERTEX = range(8)
+WORK_ROWS = 8
 _WEAKEST_PULL = 1e-7
 
 
@@ -40,8 +40,9 @@ def _demand(
     for column in range(len(rows.variable)):
         trend = work[_TREND, column]
         cost = work[_COST, column] + step * trend
-        level, give = respond(
-            hulls, sizes, rows.variable[column], cost, work[_CENTRE, column], work[_PULL, column]
+        centre, pull, near = work[_CENTRE, column], work[_PULL, column], int(work[_VERTEX, column])
+        level, give, work[_VERTEX, column] = respond(
+            hulls, sizes, rows.variable[column], cost, centre, pull, near
         )
         if not rows.floor[column] <= level <= rows.ceiling[column]:
             level, give = min(max(level, rows.floor[column]), rows.ceiling[column]), 0.0
@@ -142,7 +143,7 @@ def _dual_bound(
         bound += prices[row] * rows.target[row]
     for column in range(len(rows.variable)):
         variable, floor = rows.variable[column], rows.floor[column]
-        level = respond(hulls, sizes, variable, work[_COST, column], 0.0, 0.0)[0]
+        level = respond(hulls, sizes, variable, work[_COST, column], 0.0, 0.0, int(work[_VERTEX, column]))[0]
         level = min(max(level, floor), rows.ceiling[column])
         bound += read(hulls, sizes, variable, level)[1] - work[_COST, column] * level
         if floor > -np.inf:
@@ -151,11 +152,21 @@ def _dual_bound(
 
 
 @helper
+def _drift(rows: Rows, work: FloatArray) -> float:
+    """The strongest pull on any column: how far its slope may be from its price."""
+    drift = 0.0
+    for column in range(len(rows.variable)):
+        drift = max(drift, work[_PULL, column] * abs(work[_LEVEL, column] - work[_CENTRE, column]))
+    return drift
+
+
+@helper
 def clear_rows(
     hulls: FloatArray,
     sizes: IntArray,
     rows: Rows,
     scale: float,
+    precision: float,
     cutoff: float,
     spend: FloatArray,
     prices: FloatArray,
@@ -164,7 +175,8 @@ def clear_rows(
 ) -> tuple[float, bool]:
     """Improve `spend` and `prices` in place; return a bound on the value, and whether the rows hold.
 
-    `scale` is a typical slope. The search ends early once the bound is under `cutoff`.
+    `scale` is a typical slope. The search ends when the pull is under `precision` of that, or early once
+    the bound is under `cutoff`.
     """
     m, n_columns = len(prices), len(rows.variable)
     worst_value = 0.0
@@ -187,9 +199,12 @@ def clear_rows(
             )
         _demand(hulls, sizes, rows, work, 0.0)
         # Early rounds only steer, and late ones cannot resolve spends below the rounding in a price.
-        tolerance = max(1e-4 * strength if strength > 1e-3 else 1e-12, 4e-16 / strength)
+        exact = max(1e-12, 4e-16 / strength)
+        tolerance = 1e-3 * strength if strength > 2e-3 else exact
         error, steps = _excess(rows, work, system[m]), 0
-        while error > tolerance and steps < 100:
+        while (
+            error > exact and steps < 100 and (error > tolerance or _drift(rows, work) <= precision * scale)
+        ):
             steps += 1
             step = _line_search(hulls, sizes, rows, work, _newton(rows, work, 0.03 * error / scale, system))
             for row in range(m):
@@ -202,10 +217,7 @@ def clear_rows(
                     return -np.inf, False
                 if bound < cutoff:
                     return bound, False
-        drift = 0.0
-        for column in range(n_columns):
-            drift = max(drift, work[_PULL, column] * abs(work[_LEVEL, column] - work[_CENTRE, column]))
-        if (drift <= 1e-11 * scale and tolerance < 1e-8) or (steps == 100 and error > 1e-6):
+        if _drift(rows, work) <= precision * scale or (steps == 100 and error > 1e-6):
             break
         strength = max(strength * (0.01 if steps <= 3 else 0.1), _WEAKEST_PULL)
     bound = _dual_bound(hulls, sizes, rows, work, prices)

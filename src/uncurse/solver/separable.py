@@ -29,6 +29,7 @@ def maximize(
     start: FloatArray,
     *,
     tolerance: float = 1e-7,
+    precision: float = 1e-11,
     seconds: float = 1.0,
     scale: float | None = None,
     prices: FloatArray | None = None,
@@ -36,7 +37,8 @@ def maximize(
     """Solve each problem to a relative `tolerance`, giving up after about `seconds` in all.
 
     `start`, of shape (arm,) or (problem, arm), is an allowed plan. It comes back with a value of -inf
-    where no other was found. `scale` is a typical slope, and `prices` a first guess.
+    where no other was found. `scale` is a typical slope, `precision` the share of it to which slopes must meet
+    their prices under rows, and `prices` a first guess.
     """
     limits, rows = region.standard_form
     n_problems, n_arms, _ = table.value.shape
@@ -64,6 +66,7 @@ def maximize(
         float(region.budget),
         scale,
         tolerance,
+        precision,
         max_nodes,
         plans,
         duals,

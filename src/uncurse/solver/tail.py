@@ -71,7 +71,7 @@ class TailModel(LocalModel):
         tilts = np.clip(tilts, -_STEEPEST * centre.scale, _STEEPEST * centre.scale)
         return cls(centre.spend, centre.slope, centre.curvature, tail, ranked, edges, levels, tilts)
 
-    def best(self, region: Region, prices: FloatArray | None = None) -> Solutions:
+    def best(self, region: Region, prices: FloatArray | None = None, precision: float = 1e-11) -> Solutions:
         """The variables are the arms, the tail's edge, and each band's shortfall under it, all in money."""
         scale, spend, n_bands = self.scale, self.spend[0], len(self.levels)
         levels, tilts = self.levels / scale, self.tilts / scale
@@ -90,7 +90,9 @@ class TailModel(LocalModel):
         if prices is None or prices.shape[1] != larger.n_prices:
             prices = np.zeros((1, larger.n_prices))
             prices[0, :n_bands] = scale * np.diff(np.minimum(self.edges / self.tail.count, 1))
-        found = maximize(table, larger, start, scale=scale, prices=prices, tolerance=1e-4)
+        found = maximize(
+            table, larger, start, scale=scale, prices=prices, precision=precision, tolerance=1e-4
+        )
         return replace(found, spend=found.spend[:, : len(spend)])
 
     def weights(self, prices: FloatArray, n_draws: int) -> FloatArray:

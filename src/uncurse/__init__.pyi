@@ -1,0 +1,41 @@
+from .api import frontier, optimize, score
+from .choosing.choose import choose
+from .choosing.curse import curse
+from .choosing.portfolio import portfolio_curse
+from .choosing.result import Choice
+from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
+from .formats.loading import load
+from .formats.table import read_table
+from .inference.estimate import Estimate
+from .planning.frontiers import Frontier
+from .planning.plan import Plan
+from .planning.scoring import Score
+from .planning.settings import Settings
+from .report.files import write
+from .response.curves import Curves
+from .response.model import MediaModel
+
+__version__: str
+__all__ = [
+    "Choice",
+    "Curves",
+    "Estimate",
+    "Frontier",
+    "InfeasiblePlan",
+    "InputError",
+    "MediaModel",
+    "Plan",
+    "Score",
+    "Settings",
+    "UncurseError",
+    "UnsupportedModel",
+    "choose",
+    "curse",
+    "frontier",
+    "load",
+    "optimize",
+    "portfolio_curse",
+    "read_table",
+    "score",
+    "write",
+]

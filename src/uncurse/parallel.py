@@ -1,0 +1,40 @@
+"""Running blocks of work on all cores. Kernels release the GIL, so threads suffice."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORTH_A_THREAD = 0.02  # seconds for one item
+_MOST_THREADS = 8  # each holds a block in memory
+
+
+def n_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map`, on threads once an item proves slow. Only a few results wait at a time."""
+    remaining, n_threads = iter(items), min(n_cores(), _MOST_THREADS)
+    for item in remaining:
+        started = time.monotonic()
+        result = work(item)
+        slow = time.monotonic() - started > _WORTH_A_THREAD
+        yield result
+        if slow and n_threads > 1:
+            break
+    else:
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        waiting: deque[Future[R]] = deque()
+        for item in remaining:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > n_threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
