@@ -85,7 +85,7 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
         region = reach.constraints.region(budget, shares_of_spend=budget > reach.most)
         start = extreme_plan(region)
         if start is not None:
-            points.append(_point(problem, chooser, region, start, context))
+            points.append(point_at(problem, chooser, region, start, context))
         elif budgets is not None:
             made_feasible(reach.constraints, budget)  # names the conflict, unless it is only with a default
     if len(points) < 2:
@@ -141,7 +141,7 @@ def _budgets(reach: Reach, given: Sequence[float] | None, n_points: int) -> list
     return levels.tolist()
 
 
-def _point(
+def point_at(
     problem: Problem, chooser: Chooser, region: Region, start: FloatArray, context: Context
 ) -> FrontierPoint:
     (model,) = chooser.several(region, start, choosing_folds(problem)[None])

@@ -139,6 +139,7 @@ def _assembled(
         what_to_test=lessons(tables, region, spend, settings.test_precision, unit) if tables else (),
         per_draw_alloc=per_draw,
         context=context,
+        problem=problem,
     )
     found = notes.plan_notes(problem, constraints, valuation, plan, per_draw_proven)
     return replace(plan, context=problem.context([*found, *notes.draw_notes(problem)]))

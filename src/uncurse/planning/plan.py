@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.information import Lesson
-from uncurse.planning.problem import Goal
+from uncurse.planning.problem import Goal, Problem
 from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
 
 if TYPE_CHECKING:
@@ -121,6 +121,7 @@ class Plan(Result):
     what_to_test: tuple[Lesson, ...]
     per_draw_alloc: FloatArray = field(repr=False)
     context: Context = field(repr=False)
+    problem: Problem = field(repr=False)
 
     @property
     def spend(self) -> dict[str, float]:

@@ -1,0 +1,105 @@
+"""What a plan's page shows beyond the plan: its response curves, and the plans for nearby budgets."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.errors import InfeasiblePlan
+from uncurse.inference.estimate import interval
+from uncurse.planning.climbing_chooser import chooser_for
+from uncurse.planning.conflicts import made_feasible
+from uncurse.planning.frontiers import FrontierPoint, point_at
+from uncurse.planning.plan import Plan
+from uncurse.response.curves import Curves
+from uncurse.response.flighting import ratio
+from uncurse.solver.region import Region
+
+_BAND_CELLS = 400_000  # draws times arms behind the bands; beyond it, draws are thinned
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResponseCurve:
+    """One channel's response as its planned split over geos or periods is scaled.
+
+    The arrays run over points. `observed` is the spend beyond which the curve is an extrapolation.
+    """
+
+    channel: str
+    spend: FloatArray
+    mean: FloatArray
+    low: FloatArray
+    high: FloatArray
+    observed: float
+
+
+def response_curves(plan: Plan) -> list[ResponseCurve]:
+    """Each channel's curve, from nothing to well past today's and the planned spend."""
+    surface, arms = plan.problem.task.surface, plan.problem.arms
+    names, spend = list(dict.fromkeys(arms.channels)), np.array([arm.spend for arm in plan.channels])
+    members = 1.0 * (np.array(arms.channels)[:, None] == np.array(names))
+    usual = spend if arms.usual is None else arms.usual
+    pattern = np.where(
+        members @ (spend @ members) > 0, spend, np.where(members @ (usual @ members) > 0, usual, 1.0)
+    )
+    shares = ratio(pattern, members @ (pattern @ members))
+
+    def total_at(limits: FloatArray) -> FloatArray:
+        """Each channel's total when its first arm reaches its limit."""
+        reached = np.divide(limits, shares, out=np.full(len(shares), np.inf), where=shares > 0)
+        return np.where(members > 0, reached[:, None], np.inf).min(axis=0)
+
+    wanted = 2 * np.maximum(spend @ members, usual @ members)
+    highest = np.minimum(np.where(wanted > 0, wanted, plan.budget), total_at(arms.most))
+    lowest = np.minimum(arms.least @ members, highest)
+    totals = lowest + (highest - lowest) * np.linspace(0, 1, 33 if len(arms) <= 200 else 13)[:, None] ** 1.5
+    draws = np.arange(0, surface.n_draws, -(-surface.n_draws * len(arms) // _BAND_CELLS))
+    summaries = []
+    for total in totals:
+        response = (
+            surface.evaluate(np.clip(shares * (members @ total), arms.least, arms.most), draws)[0] @ members
+        )
+        summaries.append([response.mean(axis=0), *interval(response, plan.level)])
+    bands, observed = np.array(summaries), total_at(arms.observed)
+    return [
+        ResponseCurve(name, totals[:, c], bands[:, 0, c], bands[:, 1, c], bands[:, 2, c], float(observed[c]))
+        for c, name in enumerate(names)
+    ]
+
+
+def nearby_plans(plan: Plan) -> list[FrontierPoint]:
+    """The plans for half to one and a half times the budget, under the same settings, the plan among them.
+
+    A budget that the rules do not allow is left out. Problems that are slow to solve get fewer budgets.
+    """
+    problem, allowed = plan.problem, []
+    quick = (
+        isinstance(problem.task.surface, Curves)
+        and problem.task.objective.kind == "mean"
+        and len(problem.arms) <= 200
+    )
+    n_steps = 10 if quick else 2
+    for step in (*range(-n_steps, 0), *range(1, n_steps + 1)) if plan.budget else ():
+        budget = plan.budget * (1 + 0.5 * step / n_steps)
+        with suppress(InfeasiblePlan):
+            constraints, start = made_feasible(problem.constraints(None if problem.goal else budget), budget)
+            allowed.append((constraints.region(budget), start))
+    own = FrontierPoint(
+        plan.budget,
+        plan.spent,
+        plan.response,
+        plan.expected_uplift,
+        plan.net_uplift,
+        plan.shadow_price,
+        plan.spend,
+    )
+    if not allowed:
+        return [own]
+    lower, upper = (
+        np.min([r.lower for r, _ in allowed], axis=0),
+        np.max([r.upper for r, _ in allowed], axis=0),
+    )
+    chooser = chooser_for(problem.task, Region.box(lower, upper, plan.budget))
+    others = [point_at(problem, chooser, region, start, plan.context) for region, start in allowed]
+    return sorted([own, *others], key=lambda point: point.budget)
