@@ -168,7 +168,7 @@ def test_goals_set_the_budget(goal, budget):
 
 
 def test_a_misspelt_goal_is_refused():
-    with pytest.raises(InputError, match="Unknown key 'raos'. Did you mean 'roas'"):
+    with pytest.raises(InputError, match=r"Unknown key 'raos'. Did you mean 'roas'"):
         optimize(problem_p(), rules={"goal": {"raos": 2}})
 
 
@@ -196,7 +196,8 @@ def test_a_linear_channel_is_noted():
     plan = optimize(model(root("A", 8, [50, 50]), channel("B", [50, 50], Family.LINEAR, 0.5), unit="Y"))
     assert [*spends(plan), plan.response.mean] == approx([64, 36, 82])
     assert [note for note in plan.notes if "never saturates" in note] == [
-        "The response of B is a straight line that never saturates, so only bounds and other channels limit it."
+        "The response of B is a straight line that never saturates, so only bounds and other channels "
+        "limit it."
     ]
 
 
@@ -228,7 +229,7 @@ def test_a_nan_draw_is_refused_with_its_place():
 def test_names_are_matched_ignoring_case_and_refused_with_a_suggestion():
     fitted = model(root("tv", 8, [50, 50]), root("radio", 6, [50, 50]), unit="Y")
     assert optimize(fitted, rules=bounds(TV={"max": 55})).spend == approx({"tv": 55, "radio": 45})
-    with pytest.raises(InputError, match="Unknown channel 'tvv'. Did you mean 'tv'"):
+    with pytest.raises(InputError, match=r"Unknown channel 'tvv'. Did you mean 'tv'"):
         optimize(fitted, rules=bounds(tvv={"max": 55}))
 
 

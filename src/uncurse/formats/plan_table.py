@@ -29,16 +29,21 @@ def read_plan(source: Any, **table_options: Any) -> TypedPlan:
     if isinstance(source, list | tuple | np.ndarray):
         return TypedPlan(None, list(source))
     table = read_table(source, **table_options)
-    labels, by = [table.text(table.require("channel"))], "channel"
+    labels, by = [_names(table.text(table.require("channel")))], "channel"
     for name in ("geo", "period"):
         if (column := table.find(name)) and table.kind(column) != "empty":
-            text, by = table.text(column), name
+            text, by = _names(table.text(column)), name
             if name == "period" and all(re.fullmatch(r"\d{4}-\d\d", month) for month in text):
                 by = "month"
             elif name == "period":
                 text = [str(date) for date in table.dates(column)]
             labels.append(text)
     return TypedPlan(list(zip(*labels, strict=True)), table.numbers(table.require("spend")).tolist(), by)
+
+
+def _names(cells: list[str]) -> list[str]:
+    """Names without the apostrophe with which our own CSV files keep "=tv" from running as a formula."""
+    return [re.sub(r"^'(?=[=+\-@])", "", cell) for cell in cells]
 
 
 def read_patterns(source: Any) -> dict[str, Sequence[float]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numba.extending
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,6 +26,11 @@ def summing_kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function)
+
+
+def shared(function: F) -> F:
+    """Leave a function as plain NumPy, and let kernels call it on scalars."""
+    return numba.extending.register_jitable(function)
 
 
 def inlined(function: F) -> F:

@@ -85,13 +85,14 @@ def _explained(constraints: Constraints, budget: float) -> str:
     ]
     conflict = _smallest(items, lambda some: _plan(*keeping(some)) is None)
     kept, kept_budget = keeping(conflict)
+    described = [_described(item, budget) for item in conflict]
     if _BUDGET in conflict and (floors := kept.region(budget).lower).sum() > budget * (1 + 1e-10):
         largest = int(floors.argmax())
-        over = figure(floors.sum() - budget)
+        over, origins = figure(floors.sum() - budget), listed(described[:-1], most=12)
         return (
-            f"Minimum spends total {figure(floors.sum())}, which is {over} over the budget of {figure(budget)}. They come from "
-            f"{listed([_described(item, budget) for item in conflict if item != _BUDGET] or ['where the curves start'], most=12)}. "
-            f"Raise the budget by {over} or lower a minimum (largest: {kept.arms.names[largest]}, {figure(floors[largest])})."
+            f"Minimum spends total {figure(floors.sum())}, which is {over} over the budget of "
+            f"{figure(budget)}. They come from {origins or 'where the curves start'}. Raise the budget by "
+            f"{over} or lower a minimum (largest: {kept.arms.names[largest]}, {figure(floors[largest])})."
         )
     remedies = [remedy for limit in kept.limits[:6] if (remedy := _remedy(kept, kept_budget, limit))]
     if _BUDGET in conflict and (
@@ -101,7 +102,10 @@ def _explained(constraints: Constraints, budget: float) -> str:
     remedies += ["widen --range"] * (_RANGE in conflict)
     curves = " within the spends that the curves cover" * (len(conflict) == 1)
     way_out = ", or ".join(remedies) or "remove one of them"
-    return f"These cannot {'all ' * (len(conflict) > 1)}hold{curves}: {listed([_described(item, budget) for item in conflict], most=12)}. To allow a plan, {way_out}."
+    return (
+        f"These cannot {'all ' * (len(conflict) > 1)}hold{curves}: {listed(described, most=12)}. To allow a "
+        f"plan, {way_out}."
+    )
 
 
 def _smallest(
@@ -149,4 +153,5 @@ def _least(allowed: Callable[[float], bool], most: float) -> float | None:
 def _described(item: Limit | str, budget: float) -> str:
     if isinstance(item, str):
         return f"{item} ({figure(budget)})" if item == _BUDGET else item
-    return f"{item.name} ({figure(item.money(budget)) if np.isfinite(budget) or not item.is_share else f'{item.amount:.0%}'})"
+    unpriced = item.is_share and np.isinf(budget)
+    return f"{item.name} ({f'{item.amount:.0%}' if unpriced else figure(item.money(budget))})"

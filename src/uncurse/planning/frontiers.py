@@ -69,7 +69,10 @@ class Frontier(Result):
         return as_frame(as_plain(self.points))
 
     def __repr__(self) -> str:
-        return f"Frontier({len(self.points)} budgets from {self.points[0].budget:,.6g} to {self.points[-1].budget:,.6g})"
+        return (
+            f"Frontier({len(self.points)} budgets from {self.points[0].budget:,.6g} to "
+            f"{self.points[-1].budget:,.6g})"
+        )
 
 
 def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_points: int) -> Frontier:
@@ -103,11 +106,13 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
                 > (1 - context.level) / 2
             ):
                 found.append(
-                    f"In {share:.0%} of draws break-even is at or beyond the {word} budget here, {figure(end.spent)}."
+                    f"In {share:.0%} of draws break-even is at or beyond the {word} budget here, "
+                    f"{figure(end.spent)}."
                 )
     if problem.settings.range is None and current is not None:
         found.append(
-            "By default each channel may get up to twice its current spend. Set your own with --range or --rules."
+            "By default each channel may get up to twice its current spend. Set your own with --range or "
+            "--rules."
         )
     return Frontier(
         current_budget=None if current is None else float(current.sum()),

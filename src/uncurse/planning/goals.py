@@ -83,8 +83,8 @@ class _Search:
             odds = f" with probability {self.goal.probability:g}" if self.goal.probability else ""
             raise InfeasiblePlan(
                 f"A response of {figure(target)} is out of reach{odds}: the most that the bounds allow is "
-                f"{figure(self.response(reach.most))}, for a spend of {figure(reach.most)}. Lower the goal by "
-                f"{figure(target - self.response(reach.most))}, or widen --range or the rules."
+                f"{figure(self.response(reach.most))}, for a spend of {figure(reach.most)}. Lower the goal "
+                f"by {figure(target - self.response(reach.most))}, or widen --range or the rules."
             )
         if self.response(reach.least) < target < self.response(reach.most):
             _find_root(lambda budget: self.response(budget) - target, reach.least, reach.most)
@@ -104,8 +104,9 @@ class _Search:
                 best = max((got / tried for tried, (_, got) in self._tried.items() if tried), default=0.0)
                 found = best * value if goal.kind == "roas" else 1 / best if best > 0 else np.inf
                 raise InfeasiblePlan(
-                    f"No budget that the bounds allow reaches a {goal.kind.upper()} of {figure(goal.target)}; the best "
-                    f"found is {found:.3g}. Ease the goal, or lower the minimum spends."
+                    f"No budget that the bounds allow reaches a {goal.kind.upper()} of "
+                    f"{figure(goal.target)}; the best found is {found:.3g}. Ease the goal, or lower the "
+                    "minimum spends."
                 )
             above, budget = budget, max(self.response(budget) / rate / (1 + overshoot), floor)
             overshoot *= 1.3
@@ -117,7 +118,7 @@ class _Search:
 
 
 def _find_root(function: Callable[[float], float], low: float, high: float) -> None:
-    """Narrow a sign change. The caller keeps the points tried, and takes the nearest one that meets its goal."""
+    """Narrow a sign change. Of the points tried, the caller takes the nearest that meets its goal."""
     from scipy.optimize import brentq
 
     brentq(function, low, high, xtol=1e-13 * high, rtol=1e-10, maxiter=200, disp=False)

@@ -81,7 +81,14 @@ def limits_of(rules: "Rules", arms: Arms) -> list[Limit]:
         limits += _bounds(channel, "channels", subject, members, arms)
         if channel.dark:
             limits.append(
-                Limit("dark", subject, "dark", "max", 1.0 * (members & _in_periods(channel.dark, arms)), 0.0)
+                Limit(
+                    "dark",
+                    subject,
+                    "dark",
+                    "max",
+                    (members & _in_periods(channel.dark, arms)).astype(float),
+                    0.0,
+                )
             )
     for name, bounds in rules.geos.items():
         limits += _bounds(bounds, "geos", *_named(name, arms.geos, "geo"), arms)
@@ -111,7 +118,8 @@ def _bounds(
             continue
         if side == "on" and weights.min() < 0:
             raise InputError(
-                f"The group {subject!r} has a negative weight, so it cannot take min_if_on. Remove one of them."
+                f"The group {subject!r} has a negative weight, so it cannot take min_if_on. Remove one of "
+                "them."
             )
         yield Limit(section, subject, key, side, weights, amount, key.endswith("share"))
 
@@ -150,8 +158,10 @@ def _in_periods(spans: Sequence[str], arms: Arms) -> BoolArray:
         )
         if not written_well or not inside.any() or max(len(first), len(last)) > len(arms.periods[0]):
             raise InputError(
-                f"No period of the plan matches {span!r}. Its periods run from {arms.periods[0]} to {arms.periods[-1]}; "
-                f'write one, a month or a year that way, or a span as "{arms.periods[0]}..{arms.periods[-1]}".'
+                f"No period of the plan matches {span!r}. Its periods run from {arms.periods[0]} to "
+                f"{arms.periods[-1]}; "
+                "write one, a month or a year that way, or a span as "
+                f'"{arms.periods[0]}..{arms.periods[-1]}".'
             )
         members |= inside
     return members

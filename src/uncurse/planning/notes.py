@@ -18,19 +18,34 @@ def draw_notes(problem: Problem) -> Iterator[str]:
     """How the draws were used."""
     task, n_draws = problem.task, problem.task.surface.n_draws
     if n_draws == 1:
-        yield "There is only one draw, too few to hold any out: the figures carry no uncertainty and are in sample."
+        yield (
+            "There is only one draw, too few to hold any out: the figures carry no uncertainty and are in "
+            "sample."
+        )
     elif task.folds.count == 1:
-        yield f"There are only {n_draws} draws, too few to hold any out: the uplift and shadow price are in sample, and run high."
+        yield (
+            f"There are only {n_draws} draws, too few to hold any out: the uplift and shadow price are in "
+            "sample, and run high."
+        )
     elif problem.settings.holdout == "split":
         yield "Half of the draws chose the plan, and the figures come from the other half."
     if task.objective.kind != "mean" and task.objective.share * n_draws < 10:
-        yield f"Under ten draws fall in the tail that {task.objective.name} measures, so the plan follows their noise."
+        yield (
+            f"Under ten draws fall in the tail that {task.objective.name} measures, so the plan follows "
+            "their noise."
+        )
     if problem.arms.periods:
-        yield "Periods interact through carry-over, so a period's response is an attribution, by spend times slope."
+        yield (
+            "Periods interact through carry-over, so a period's response is an attribution, by spend times "
+            "slope."
+        )
     if problem.pooling and problem.settings.pool:
         yield f"The plan and its figures rest on pooled curves. {problem.pooling.note}"
     for channel, frequency in problem.frequencies.items():
-        yield f"The plan buys {channel} at a frequency of {frequency:.2f}; today's plan keeps its past frequency."
+        yield (
+            f"The plan buys {channel} at a frequency of {frequency:.2f}; today's plan keeps its past "
+            "frequency."
+        )
 
 
 def plan_notes(
@@ -53,14 +68,20 @@ def plan_notes(
         yield "Some draws' own best plans are local optima, so the expected regret may be understated."
     if problem.goal and problem.goal.probability:
         reached = np.mean(valuation.held_total >= problem.goal.target)
-        yield f"On held-out draws the response reaches {figure(problem.goal.target)} with probability {reached:.0%}."
+        yield (
+            f"On held-out draws the response reaches {figure(problem.goal.target)} with probability "
+            f"{reached:.0%}."
+        )
     if plan.sampling_gap is not None and plan.holdout == "crossfit":
         yield "The sampling gap is conservative: it is the bound for a plan chosen on half of the draws."
 
 
 def _bound_notes(problem: Problem, constraints: Constraints, plan: Plan) -> Iterator[str]:
     if plan.unspent:
-        yield f"{figure(plan.unspent)} of the budget is unspent: the bounds allow no more, or more would lower the outcome."
+        yield (
+            f"{figure(plan.unspent)} of the budget is unspent: the bounds allow no more, or more would "
+            "lower the outcome."
+        )
     if constraints.range.widened:
         yield "The default bounds were widened, as far as the budget and the rules needed."
     default = np.array(
@@ -74,7 +95,10 @@ def _bound_notes(problem: Problem, constraints: Constraints, plan: Plan) -> Iter
         and np.isclose(today.sum(), plan.budget, rtol=1e-9, atol=0)
         and not constraints.region(plan.budget).allows(today)
     ):
-        yield "Today's plan breaks the bounds or the rules, so the best allowed plan can bring less than it does."
+        yield (
+            "Today's plan breaks the bounds or the rules, so the best allowed plan can bring less than it "
+            "does."
+        )
 
 
 def _curve_notes(problem: Problem, valuation: Valuation, plan: Plan) -> Iterator[str]:
@@ -111,15 +135,18 @@ def _curve_notes(problem: Problem, valuation: Valuation, plan: Plan) -> Iterator
         ),
         (
             idle,
-            "There is no current spend for {}, so bounds in multiples of it allow none. Give it a max in --rules to fund it.",
+            "There is no current spend for {}, so bounds in multiples of it allow none. Give it a max in "
+            "--rules to fund it.",
         ),
         (
             straight,
-            "The response of {} is a straight line that never saturates, so only bounds and other channels limit it.",
+            "The response of {} is a straight line that never saturates, so only bounds and other channels "
+            "limit it.",
         ),
         (
             smoothed,
-            "The mean curve of {} was jagged, so it was smoothed before choosing. The figures are from the raw draws.",
+            "The mean curve of {} was jagged, so it was smoothed before choosing. The figures are from the "
+            "raw draws.",
         ),
     ]
     yield from (sentence.format(_named(problem, where)) for where, sentence in sentences if where.any())

@@ -135,4 +135,7 @@ class Plan(Result):
 
     def __repr__(self) -> str:
         uplift = f", expected uplift {self.expected_uplift.mean:,.4g}" if self.expected_uplift else ""
-        return f"Plan({self.spent:,.6g} over {len(self.channels)} arms{uplift}, shadow price {self.shadow_price.mean:.3g})"
+        return (
+            f"Plan({self.spent:,.6g} over {len(self.channels)} arms{uplift}, shadow price "
+            f"{self.shadow_price.mean:.3g})"
+        )

@@ -127,8 +127,8 @@ class Problem:
             raise InputError("A goal sets the budget, so it cannot go with --budget. Give one of them.")
         if self.goal.kind.endswith("roas") and self.unit_value is None:
             raise InputError(
-                f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has no "
-                "value. Give --value-per-unit, or set a cpa or response goal."
+                f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has "
+                "no value. Give --value-per-unit, or set a cpa or response goal."
             )
 
 
@@ -145,8 +145,8 @@ def _pooling(
     pooling = pooling_of(source, surface, prior, slopes)
     if pooling is None and (settings.pool or prior):
         raise InputError(
-            "There is nothing to pool: that takes several draws, and two channels with current spend of which "
-            "one pays. Leave out --pool and --pool-prior."
+            "There is nothing to pool: that takes several draws, and two channels with current spend of "
+            "which one pays. Leave out --pool and --pool-prior."
         )
     return pooling
 

@@ -47,7 +47,8 @@ class Range:
         if arms.current is None or arms.usual is None or not (arms.usual.any() or multiples is not None):
             if multiples is not None:
                 raise InputError(
-                    "--range is in multiples of today's spend, which is not known. Add a current_spend column."
+                    "--range is in multiples of today's spend, which is not known. Add a current_spend "
+                    "column."
                 )
             none = totals(np.zeros(len(arms)))
             return cls(none, none + np.inf, members, np.full(len(arms), np.inf), given=False)
@@ -63,7 +64,7 @@ class Range:
         return plain._replaced_by(limits, arms, budget or float(arms.current.sum()))
 
     def loosened(self, down: float, up: float) -> "Range":
-        """Defaults with the floors divided by `down` and the caps multiplied by `up`; either may be infinite."""
+        """Defaults with floors divided by `down` and caps multiplied by `up`; either may be infinite."""
 
         def raised(caps: FloatArray) -> FloatArray:
             return caps * up if np.isfinite(up) else caps + up

@@ -135,7 +135,7 @@ def as_plain(value: Any) -> Any:
 
 
 def as_frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
-    """Rows as a table. An estimate's mean keeps its name and its other parts get a suffix; unused labels go."""
+    """Rows as a table. An estimate's mean keeps its name, and its other parts get a suffix."""
     import pandas as pd
 
     def flat(row: dict[str, Any]) -> dict[str, Any]:

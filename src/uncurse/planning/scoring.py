@@ -82,7 +82,10 @@ class Score(Result):
         return as_frame(as_plain(self.channels))
 
     def __repr__(self) -> str:
-        return f"Score(response {self.response.mean:,.6g} for {self.spent:,.6g}, {len(self.broken_rules)} rules broken)"
+        return (
+            f"Score(response {self.response.mean:,.6g} for {self.spent:,.6g}, {len(self.broken_rules)} "
+            "rules broken)"
+        )
 
 
 def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> Score:
@@ -151,14 +154,16 @@ def _by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Seque
     index = {label: arm for arm, label in enumerate(zip(*columns.values(), strict=True))}
     if labels is None and len(amounts) != len(arms):
         raise InputError(
-            f"The plan has {len(amounts)} numbers for {len(arms)} arms: {listed(arms.names)}. Give one for each."
+            f"The plan has {len(amounts)} numbers for {len(arms)} arms: {listed(arms.names)}. Give one for "
+            "each."
         )
     spend = np.full(len(arms), np.nan)
     for label, amount in zip(index if labels is None else labels, amounts, strict=True):
         parts = label[0].rsplit(" / ", 1) if len(label) < len(columns) else label
         if len(parts) != len(columns):
             raise InputError(
-                f"The plan's row {' / '.join(label)!r} must name a {' and a '.join(columns)}, as the curves do."
+                f"The plan's row {' / '.join(label)!r} must name a {' and a '.join(columns)}, as the curves "
+                "do."
             )
         arm = index.get(
             tuple(match(part, known[kind], kind=kind) for part, kind in zip(parts, columns, strict=True))
@@ -176,7 +181,8 @@ def _by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Seque
                 else "zero or more"
             )
             raise InputError(
-                f"The plan gives {arms.names[arm]!r} {amount!r}, but its curve covers spends of {span}. Correct the plan."
+                f"The plan gives {arms.names[arm]!r} {amount!r}, but its curve covers spends of {span}. "
+                "Correct the plan."
             )
         spend[arm] = amount
     if np.isnan(spend).any():

@@ -106,7 +106,8 @@ class Settings:
         self._check_pool_prior()
         if not _is_amount(self.discount_rate):
             raise InputError(
-                f"The discount rate must be zero or more, not {self.discount_rate!r}. For 8% a year, give 0.08."
+                f"The discount rate must be zero or more, not {self.discount_rate!r}. For 8% a year, give "
+                "0.08."
             )
         for name in ("periods", "seed"):
             if not isinstance(getattr(self, name) or 0, Integral):
@@ -135,7 +136,8 @@ class Settings:
             len(ends) != 2 or not all(map(_is_amount, ends)) or not 0 < ends[0] < ends[1]
         ):
             raise InputError(
-                f"The prior to pool toward must be a range of marginal ROAS above zero, such as 0.5 3, not {self.pool_prior!r}."
+                "The prior to pool toward must be a range of marginal ROAS above zero, such as 0.5 3, not "
+                f"{self.pool_prior!r}."
             )
 
     def to_dict(self) -> dict[str, Any]:

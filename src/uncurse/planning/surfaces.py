@@ -74,8 +74,8 @@ def _refuse_window(surface: Surface, settings: Settings, rules: Mapping[str, "Ch
     }
     if any(asked.values()):
         raise InputError(
-            f"These curves are totals over one window, with no dates, so they cannot take {max(asked, key=asked.__getitem__)}. "
-            "Leave it out, or plan from a model."
+            "These curves are totals over one window, with no dates, so they cannot take "
+            f"{max(asked, key=asked.__getitem__)}. Leave it out, or plan from a model."
         )
     if settings.by == "geo" and not surface.arms.geos:
         raise InputError("These curves have no geos, so they cannot be planned by geo. Leave out --by geo.")
@@ -102,8 +102,8 @@ def _priced(surface: Surface, rules: Mapping[str, "ChannelRules"]) -> Surface:
         usual = np.zeros(members.sum()) if arms.usual is None else arms.usual[members]
         if rule.price_elasticity and not (rule.price_reference or usual.any()):
             raise InputError(
-                f"The price of {name!r} rises with volume, but it has no current spend to rise from. Give its "
-                "price_reference, the volume at which the price is as stated."
+                f"The price of {name!r} rises with volume, but it has no current spend to rise from. Give "
+                "its price_reference, the volume at which the price is as stated."
             )
         usual = np.where(usual > 0, usual, usual[usual > 0].mean() if usual.any() else 1.0)
         prices.reference[members] = usual * (
@@ -122,7 +122,8 @@ def _frequencies(
         wanted = rules[channel.name].frequency if channel.name in rules else None
         if wanted and channel.frequency is None:
             raise InputError(
-                f"{channel.name!r} is not modelled by reach and frequency. Remove its frequency from the rules."
+                f"{channel.name!r} is not modelled by reach and frequency. Remove its frequency from the "
+                "rules."
             )
         if isinstance(wanted, float):
             chosen[channel.name] = wanted

@@ -133,7 +133,7 @@ class TableChooser(Chooser):
 
 
 def _model_on(table: Table, spend: FloatArray, region: Region) -> LocalModel:
-    """Each problem's local model. Curvature is read over a stretch, since the spline's is piecewise constant."""
+    """Each problem's local model. The spline's curvature jumps, so it is read over a stretch."""
     reach = 0.03 * np.minimum(spend, region.upper - region.lower) + 1e-9 * region.money
     points = np.clip(
         np.stack([spend - reach, spend, spend + reach], axis=2), region.lower[:, None], region.upper[:, None]

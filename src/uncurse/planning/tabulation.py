@@ -118,9 +118,10 @@ class Tabulation:
         tolerance: float,
         mix: FloatArray | IntArray | None,
     ) -> tuple[Table, float]:
-        """Halve intervals until the arms' worst errors add up to `tolerance` of `response`; return the table and that sum.
+        """Halve intervals until the arms' worst errors add up to `tolerance` of `response`.
 
-        The error is that of the problems' mean under the weights `mix`, or else their mean error.
+        Returns the table and that sum. The error is that of the problems' mean under the weights
+        `mix`, or else their mean error.
         """
         lower, upper = self.region.lower[:, None], self.region.upper[:, None]
         knots = table.knots[0]

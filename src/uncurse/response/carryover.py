@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
 from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import shared
 
 
-@register_jitable
+@shared
 def geometric(lag: Any, log_retention: Any) -> tuple[Any, Any]:
     """Weight, and its derivative in `log_retention`. Takes arrays, or scalars inside a kernel."""
     weight = np.exp(lag * log_retention)
     return weight, lag * weight
 
 
-@register_jitable
+@shared
 def delayed(lag: Any, log_retention: Any, peak: Any) -> tuple[Any, Any, Any]:
     """Weight, and its derivatives in `log_retention` and `peak`."""
     weight, by_retention = geometric((lag - peak) ** 2, log_retention)

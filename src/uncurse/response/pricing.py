@@ -48,8 +48,8 @@ class Repriced(Surface):
             )
             if outside.any():
                 raise InputError(
-                    f"At its price, the current spend of {arms.names[outside.argmax()]!r} buys a volume outside its "
-                    "curve. Sample the curve that far, or correct the price."
+                    f"At its price, the current spend of {arms.names[outside.argmax()]!r} buys a volume "
+                    "outside its curve. Sample the curve that far, or correct the price."
                 )
 
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:

@@ -132,18 +132,20 @@ class Calendar:
                 else ""
             )
             notes.append(
-                f"The fitted history is replayed as {model.source.tool} counts it: each channel's past pattern"
-                f"{lead_in} is scaled at constant prices, and carry-over after the last date is not counted."
+                f"The fitted history is replayed as {model.source.tool} counts it: each channel's past "
+                f"pattern{lead_in} is scaled at constant prices, and carry-over after the last date is not "
+                "counted."
             )
         else:
             today = "the whole history, which is under a year" if self._short_history else "a year earlier"
             notes.append(
-                f"Today's plan repeats the spend of {today}. Carry-over into and out of the window is counted."
+                f"Today's plan repeats the spend of {today}. Carry-over into and out of the window is "
+                "counted."
             )
             if model.multiplier is not None:
                 notes.append(
-                    "The effect of media, or the value of an outcome, varies over time in this model. The window "
-                    "takes its mean over the last year."
+                    "The effect of media, or the value of an outcome, varies over time in this model. The "
+                    "window takes its mean over the last year."
                 )
         if window.flat:
             notes.append(
@@ -157,8 +159,9 @@ class Calendar:
         values = np.asarray(given[channel.name], dtype=float)
         if len(values) != len(self.dates):
             raise InputError(
-                f"The {name} of {channel.name!r} has {len(values)} numbers, but the window has {len(self.dates)} "
-                f"periods, {' to '.join(self.span)}. Give one number per period, or change --periods."
+                f"The {name} of {channel.name!r} has {len(values)} numbers, but the window has "
+                f"{len(self.dates)} periods, {' to '.join(self.span)}. Give one number per period, or "
+                "change --periods."
             )
         return values
 

@@ -35,7 +35,7 @@ def _charge(rows: Rows, prices: FloatArray, work: FloatArray, into: int) -> None
 def _demand(
     hulls: FloatArray, sizes: IntArray, rows: Rows, work: FloatArray, step: float
 ) -> tuple[float, float]:
-    """Each column's level a `step` along the trend in costs; returns the dual's change in slope and its curvature."""
+    """Set each column's level a `step` along the trend; return the dual's change in slope, and curvature."""
     change, curvature = 0.0, 0.0
     for column in range(len(rows.variable)):
         trend = work[_TREND, column]

@@ -37,8 +37,8 @@ def maximize(
     """Solve each problem to a relative `tolerance`, giving up after about `seconds` in all.
 
     `start`, of shape (arm,) or (problem, arm), is an allowed plan. It comes back with a value of -inf
-    where no other was found. `scale` is a typical slope, `precision` the share of it to which slopes must meet
-    their prices under rows, and `prices` a first guess.
+    where no other was found. `scale` is a typical slope, `precision` the share of it to which
+    slopes must meet their prices under rows, and `prices` a first guess.
     """
     limits, rows = region.standard_form
     n_problems, n_arms, _ = table.value.shape

@@ -78,7 +78,7 @@ class TailModel(LocalModel):
         span = (
             np.abs(levels).max() + (np.abs(tilts) @ (region.upper - region.lower)).max() + 1e-6 * region.money
         )
-        knots = np.outer(np.append(-span, np.zeros(n_bands)), [1, 0, 0]) + [0, 0, 2 * span]
+        knots = np.outer(np.append(-span, np.zeros(n_bands)), [1, 0, 0]) + np.array([0, 0, 2 * span])
         rates = scale * np.append(1, -np.diff(self.edges) / self.tail.count)[:, None] * np.ones(3)
         arms = self.table(region)
         parts = zip((arms.knots, arms.value, arms.slope), (knots, rates * knots, rates), strict=True)
