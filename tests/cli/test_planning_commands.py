@@ -34,7 +34,9 @@ def curves(tmp_path):
         for draw in range(40)
         for spend in range(0, 301, 25)
     ]
-    pd.DataFrame(rows, columns=["channel", "draw", "spend", "response", "current_spend"]).to_csv(tmp_path / "curves.csv", index=False)
+    pd.DataFrame(rows, columns=["channel", "draw", "spend", "response", "current_spend"]).to_csv(
+        tmp_path / "curves.csv", index=False
+    )
     return tmp_path / "curves.csv"
 
 
@@ -42,24 +44,51 @@ def test_the_plan_opens_with_the_decision_and_keeps_names_as_text(run, curves):
     code, out, _ = run("plan", curves, "--value-per-unit", "1")
     assert code == 0
     assert out.startswith("Move ")
-    assert all(phrase in out for phrase in (*NAMES, "beats today's plan", "The next dollar pays", "equal return"))
+    assert all(
+        phrase in out for phrase in (*NAMES, "beats today's plan", "The next dollar pays", "equal return")
+    )
 
 
 def test_json_is_alone_on_standard_output_and_equals_the_api(run, curves, tmp_path):
-    code, out, _ = run("plan", curves, "--budget", "$330", "--range", 0.8, 1.5, "--json", "-o", tmp_path / "plan.json")
+    code, out, _ = run(
+        "plan", curves, "--budget", "$330", "--range", 0.8, 1.5, "--json", "-o", tmp_path / "plan.json"
+    )
     printed, direct = json.loads(out), optimize(curves, 330, range=(0.8, 1.5)).to_dict()
     assert code == 0
     assert printed == json.loads((tmp_path / "plan.json").read_text()) == direct
     assert set(printed) >= {
-        "format", "level", "n_draws", "budget", "spent", "response", "current_response", "
-        ""carried_in_response", "expected_uplift",
-        "in_sample_uplift", "pooled_uplift", "shadow_price", "expected_regret", "solver_gap", "
-        ""sampling_gap", "notes", "channels", "constraints",
+        "format",
+        "level",
+        "n_draws",
+        "budget",
+        "spent",
+        "response",
+        "current_response",
+        "carried_in_response",
+        "expected_uplift",
+        "in_sample_uplift",
+        "pooled_uplift",
+        "shadow_price",
+        "expected_regret",
+        "solver_gap",
+        "sampling_gap",
+        "notes",
+        "channels",
+        "constraints",
     }
     assert set(printed["channels"][0]) >= {
-        "channel", "geo", "current_spend", "spend", "spend_low", "spend_high", "allocation_instability", "
-        ""response",
-        "current_response", "marginal_roas", "binding", "extrapolated",
+        "channel",
+        "geo",
+        "current_spend",
+        "spend",
+        "spend_low",
+        "spend_high",
+        "allocation_instability",
+        "response",
+        "current_response",
+        "marginal_roas",
+        "binding",
+        "extrapolated",
     }
 
 
@@ -111,7 +140,10 @@ def test_an_output_never_overwrites_an_input(run, curves):
 
 def test_importing_and_help_load_nothing_heavy():
     script = "import sys, uncurse, uncurse.cli.app; print({'numpy', 'numba', 'pandas', 'pydantic'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "set()\n"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+        == "set()\n"
+    )
 
 
 def test_every_reference_model_is_planned(run, shared_data):
