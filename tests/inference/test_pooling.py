@@ -29,10 +29,10 @@ def brute_force(y, se, *, heavy_tails):
     means = y[:, None] + se[:, None] ** 2 / total * (centre - y[:, None])
     cell = (spread / (1 + (spread / unit / 1.5) ** 2) * np.gradient(centre, axis=0))[:, :, 0, 0]
     top = bottom = 0
-    for share in 0.3 / 3.0 ** np.arange(5):
+    for share, odds in zip(0.3 / 3.0 ** np.arange(5), [1, 2, 4, 8, 8], strict=True):
         parts = density * [1 - share, 0.8 * share, 0.17 * share, 0.03 * share]
         each = parts.sum(axis=3) + 1e-300
-        weight = cell * each.prod(axis=2)
+        weight = odds * cell * each.prod(axis=2)
         top = top + (weight[:, :, None] * (parts * means).sum(axis=3) / each).sum(axis=(0, 1))
         bottom += weight.sum()
     return top / bottom

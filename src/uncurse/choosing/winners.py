@@ -71,8 +71,9 @@ def corrections(wins: FloatArray, level: float) -> tuple[FloatArray, FloatArray]
     below, above, reach = wins.T[:, :, None]
     tail = (1 - level) / 2
     narrowed = (tail - hybrid_miss(level) / 2) / (1 - hybrid_miss(level))
-    conditional = _invert(np.array([0.5, tail, 1 - tail]), below, above, np.full_like(reach, 1e7))
-    return conditional, _invert(np.array([0.5, narrowed, 1 - narrowed]), below, above, reach)
+    chances = np.array([[[0.5, tail, 1 - tail]], [[0.5, narrowed, 1 - narrowed]]])
+    conditional, hybrid = _invert(chances, below, above, np.array([np.full_like(reach, 1e7), reach]))
+    return conditional, hybrid
 
 
 def _invert(chances: FloatArray, below: FloatArray, above: FloatArray, reach: FloatArray) -> FloatArray:

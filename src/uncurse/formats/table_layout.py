@@ -103,7 +103,7 @@ def _units(grid: Grid) -> BoolArray:
         first, second = ([column.cell(row) for column in grid.columns] for row in (0, 1))
         words = [at for at, cell in enumerate(first) if cell.casefold() not in MISSING]
         are_units = all(is_value(second[at]) or re.fullmatch(r"[(\[].*[)\]]", first[at]) for at in words)
-        has_no_name = len(words) > 1 or not first[0]
+        has_no_name = words != [0]
         dropped[0] = has_no_name and are_units and not any(re.search(r"\d", cell) for cell in first)
     return dropped
 

@@ -63,7 +63,8 @@ class MixturePosterior:
         found = np.empty((5, len(self.estimates)))
         shared = self.noise.shared / self.scale**2
         z, thresholds = float(ndtri(tail or 0.5)), (threshold - self.estimates) / self.scale
-        _marginals(*self._standard(), shared, *self.nodes, tail, z, self.doubt, thresholds, found)
+        values, own = self._standard()
+        _marginals(values, own, shared, *self.nodes, tail, z, self.doubt, thresholds, found)
         return found
 
     def summary(self, level: float) -> Summary:

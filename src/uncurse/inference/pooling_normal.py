@@ -39,9 +39,11 @@ class NormalPosterior:
     def draws(self, n_draws: int, rng: np.random.Generator, options: IntArray | None = None) -> FloatArray:
         kept = slice(None) if options is None else options
         mean, loadings = self.mean[kept], self.loadings[kept]
-        draws = rng.standard_normal((len(mean), n_draws))
-        draws *= np.sqrt(self.own[kept])[:, None]
-        draws += mean[:, None]
+        # Each normal serves twice, with both signs, which halves the cost of making them.
+        half = rng.standard_normal((len(mean), (n_draws + 1) // 2)) * np.sqrt(self.own[kept])[:, None]
+        draws = np.empty((len(mean), n_draws))
+        np.add(mean[:, None], half, out=draws[:, : half.shape[1]])
+        np.subtract(mean[:, None], half[:, : n_draws // 2], out=draws[:, half.shape[1] :])
         if loadings.size:
             draws += loadings @ rng.standard_normal((loadings.shape[1], n_draws))
         return draws.T

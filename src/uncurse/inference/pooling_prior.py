@@ -23,9 +23,9 @@ _WIDTH_SHARES = np.array([0.8, 0.17, 0.03])
 _SPREAD_SCALE = 1.5
 
 # The crowd says how rare outliers are, which is little comfort to the one option that is an outlier. So
-# an interval also spans what it would be if that option's own odds were this many times higher. At 95%
-# that lifts the coverage of a leader four errors ahead of 49 from 79% to 92%, and moves no mean.
-_DOUBT = 15.0
+# an interval also spans what it would be if that option's own odds were this many times higher. A prior
+# that covered a lone leader as well by itself would overrate every lucky winner.
+_DOUBT = 20.0
 
 _BETWEEN_GROUPS = (0.3 / STEP, 2.4 / STEP)  # how far log τ may differ from group to group
 
@@ -59,9 +59,10 @@ class Lattice:
         return np.log(np.column_stack([1 - self.shares, np.outer(self.shares, _WIDTH_SHARES)]))
 
     def prior(self) -> FloatArray:
-        """Prior probabilities, shape (share, step): the shares are equally likely, and τ is half-Cauchy."""
+        """Prior probabilities, shape (share, step): τ is half-Cauchy, and large shares are less likely."""
         below = np.arctan(np.exp(STEP * (self.steps[:-1] + 0.5)) / _SPREAD_SCALE) / (np.pi / 2)
-        return np.tile(np.diff(below, prepend=0, append=1) / len(self.shares), (len(self.shares), 1))
+        odds = 2.0 ** np.minimum(np.arange(len(self.shares)), 3)
+        return np.outer(odds / odds.sum(), np.diff(below, prepend=0, append=1))
 
     @property
     def doubt(self) -> float:

@@ -42,7 +42,7 @@ def value_format(group: Group, *, is_rate: bool) -> Format:
     detail = float(np.median(se[se > 0]) if se.any() else np.ptp(estimates) / 100 or 1) * (
         100 if is_rate else 1
     )
-    decimals = max(0, 1 - math.floor(math.log10(detail / 3)))
+    decimals = max(0, 1 - math.floor(math.log10(detail / 1.5)))
     if decimals > 9 or np.abs(estimates).max() > 1e15:
         return lambda value: f"{value:.6g}"
     return lambda value: f"{value:z,.{decimals}{'%' if is_rate else 'f'}}"
@@ -94,7 +94,9 @@ def _show_group(console: Console, choice: Choice, group: Group) -> None:
     rows = dict.fromkeys([*order[:_MOST_ROWS].tolist(), group.names.index(group.winner.name)])
     for option in map(group.option, rows):
         values = (shown(value) for value in (option.estimate, option.se, option.adjusted.mean))
-        odds = (chance(getattr(option, key)) for key in chances)
+        odds = [chance(getattr(option, key)) for key in chances]
+        if _keeps_status_quo(choice, group, (option.name,)):
+            odds[-1] = ""
         table.add_row(plain(option.name), *values, _range(option.adjusted, shown), *odds)
     console.print(table)
     if len(rows) < len(group):
