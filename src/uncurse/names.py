@@ -1,5 +1,6 @@
 """Matching the names that users type to the names in their data."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -7,8 +8,8 @@ from uncurse.errors import InputError
 
 
 def folded(name: str) -> str:
-    """The form in which names are compared: case and stray spaces do not count."""
-    return " ".join(name.split()).casefold()
+    """The form in which names are compared: case, stray spaces and how accents are stored do not count."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
 def match(name: str, known: Sequence[str], *, kind: str) -> str:

@@ -139,7 +139,7 @@ def test_an_output_never_overwrites_an_input(run, curves):
 
 
 def test_importing_and_help_load_nothing_heavy():
-    script = "import sys, uncurse, uncurse.cli.app; print({'numpy', 'numba', 'pandas', 'pydantic'} & set(sys.modules))"
+    script = "import sys, uncurse.cli.app; print({'numpy', 'numba', 'pandas', 'pydantic'} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
         == "set()\n"

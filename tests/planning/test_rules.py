@@ -199,13 +199,20 @@ def test_a_quantile_plan_is_near_the_best_on_a_grid(seed):
     assert plan.solver_gap is None
 
 
+def test_many_identical_s_curves_are_proven():
+    """The best plan splits the budget evenly over some number of them."""
+    alike = model(
+        *(channel(f"c{i}", [1.1, 1.1], Family.HILL, 1, scale=2, shape=3) for i in range(40)), unit="Y"
+    )
+    plan, funded = optimize(alike, range=(0, 4)), np.arange(10, 41)
+    assert plan.response.mean == approx((funded / (1 + (2 * funded / 44) ** 3)).max(), rel=1e-9)
+    assert plan.solver_gap <= 1e-4
+
+
 def test_a_time_limit_reports_the_gap_reached():
     rng = np.random.default_rng(0)
     alike = model(
-        *(
-            channel(f"c{i}", [1, 1], Family.HILL, 1 + 1e-3 * rng.random(), scale=2, shape=8)
-            for i in range(25)
-        ),
+        *(channel(f"c{i}", [1, 1], Family.HILL, 1, scale=2, shape=8 + rng.random()) for i in range(25)),
         unit="Y",
     )
     plan = optimize(alike, range=(0, 5), time_limit=1e-3)

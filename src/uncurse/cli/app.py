@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so `--help` loads nothing heavy."""
 
+import io
 import sys
 
 import typer
@@ -18,6 +19,8 @@ for module in (plan, score, frontier, choose, curse):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks is spelled out
     try:
         app()
     except UncurseError as error:

@@ -69,7 +69,7 @@ class TableChooser(Chooser):
 
     def several(self, region: Region, start: FloatArray, samples: BoolArray) -> list[LocalModel]:
         table, _ = self._means(samples)
-        return [_model_on(table, self._solve(table, region, start, 1e-6, 0.25).spend, region)]
+        return [_model_on(table, self._solve(table, region, start, 1e-6, 0.1).spend, region)]
 
     def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
         task, n_draws = self.task, self.task.surface.n_draws

@@ -9,12 +9,13 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.numerics.compiling import helper, kernel
 from uncurse.solver.budget_price import clear_budget
-from uncurse.solver.polyline import envelop, put, read, trace
+from uncurse.solver.polyline import SPEND, envelop, put, read, trace
 from uncurse.solver.region import Rows
 from uncurse.solver.row_prices import WORK_ROWS, clear_rows
 
 # An open branch: the variable and its new limits, the bound from its parent, and its depth.
 _VARIABLE, _LOWER, _UPPER, _BOUND, _DEPTH = range(5)
+_FEW_NODES = 20
 
 
 @helper
@@ -47,6 +48,26 @@ def _inspect(
     return value, excess, chosen, broken
 
 
+@helper
+def _outranks(lines: FloatArray, counts: IntArray, root: FloatArray, one: int, other: int) -> bool:
+    """Whether `one` has the same limits as `other` and is nowhere flatter; equals rank by position.
+
+    Swapping their spends then never hurts, so some best plan gives `one` at least as much.
+    """
+    for side in range(3):
+        if root[side, one] != root[side, other]:
+            return False
+    steeper = one < other
+    for arm in (one, other):
+        for k in range(counts[arm]):
+            spend = min(max(lines[arm, k, SPEND], root[0, one]), root[1, one])
+            lead = read(lines, counts, one, spend)[0] - read(lines, counts, other, spend)[0]
+            if lead < 0.0:
+                return False
+            steeper |= lead > 0.0
+    return steeper
+
+
 @kernel
 def search(
     knots: FloatArray,
@@ -74,7 +95,7 @@ def search(
     limits, spend, prices = np.empty((3, n)), np.empty(n), np.empty(m)
     work, system = np.zeros((WORK_ROWS, 2 * n)), np.empty((m + 2, m))
     max_depth = 60 * n + 60
-    branches, trail = np.empty((max_depth + 2, 5)), np.empty((max_depth + 1, 3))
+    branches, trail = np.empty((max_depth + 2, 5)), np.empty((max_depth + n, 3))
     for slack in range(knots.shape[1], n):
         counts[slack] = put(
             lines, slack, put(lines, slack, 0, root[0, slack], 0.0, 0.0), root[1, slack], 0.0, 0.0
@@ -129,8 +150,20 @@ def search(
                 variable = int(trail[depth, _VARIABLE])
                 limits[0, variable], limits[1, variable] = trail[depth, _LOWER], trail[depth, _UPPER]
                 envelop(lines, counts, limits, variable, hulls, sizes)
-            variable = int(branches[n_open, _VARIABLE])
-            depth = _note(trail, depth, variable, limits[0, variable], limits[1, variable])
-            limits[0, variable], limits[1, variable] = branches[n_open, _LOWER], branches[n_open, _UPPER]
-            envelop(lines, counts, limits, variable, hulls, sizes)
+            variable, lower, upper = (
+                int(branches[n_open, _VARIABLE]),
+                branches[n_open, _LOWER],
+                branches[n_open, _UPPER],
+            )
+            raised = lower > limits[0, variable]
+            # Alike arms would multiply the tree, so once it grows, a limit passes on to those that it must.
+            ordered = rows is None and nodes > _FEW_NODES
+            for other in range(0 if ordered else variable, n if ordered else variable + 1):
+                low, high = limits[0, other], limits[1, other]
+                narrows = low < lower <= high if raised else low <= upper < high
+                better, worse = (other, variable) if raised else (variable, other)
+                if other == variable or (narrows and _outranks(lines, counts, root, better, worse)):
+                    depth = _note(trail, depth, other, low, high)
+                    limits[0, other], limits[1, other] = (lower, high) if raised else (low, upper)
+                    envelop(lines, counts, limits, other, hulls, sizes)
         results[problem, 0], results[problem, 1] = best, max(proven, best)

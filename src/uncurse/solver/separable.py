@@ -77,5 +77,5 @@ def maximize(
 
 def seconds_per_node(region: Region) -> float:
     """A rough cost, by which a time limit becomes a count, so that one input always gives one plan."""
-    per_arm = 1e-7 if region.is_box else 5e-7 * (1 + len(region.matrix) / 10)
+    per_arm = 2e-7 if region.is_box else 5e-7 * (1 + len(region.matrix) / 10)
     return per_arm * (len(region.lower) + 10)
