@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
+from uncurse.numerics.compiling import kernel
 
 # Returns are placed at asinh(return / knee): the logarithm of a usual return, and defined for any other.
 _KNEE = 0.1  # of the typical return
@@ -61,7 +62,7 @@ def _without_prior(scaled: FloatArray, log_prior: FloatArray) -> FloatArray:
     known = ~np.isnan(log_prior[:, 0])
     weights, size = np.ones_like(scaled), np.abs(scaled[known])
     gap = log_prior[known].max(axis=1, keepdims=True) - log_prior[known]
-    found = np.exp(np.minimum(gap, 50)) * size / np.hypot(size, 1) + 1e-12
+    found = np.exp(np.minimum(gap, 50)) * size / np.sqrt(size**2 + 1) + 1e-12
     # Where the posterior is no tighter than its prior, the few draws in its tails would take all the weight.
     usual = np.exp(np.log(found).mean(axis=1, keepdims=True))
     weights[known] = np.minimum(found / usual, _MOST_WEIGHT)
@@ -81,41 +82,55 @@ def _shared_error(places: FloatArray) -> FloatArray:
 
 @dataclass(frozen=True, eq=False)
 class _Binned:
-    """Each channel's places in order, the draw that each belongs to, and each bin's count and weight."""
+    """Places, shape (channel, draw), with the count and the weight of each channel's draws in each bin."""
 
-    ordered: FloatArray
-    order: IntArray
+    places: FloatArray
     counts: IntArray
     mass: FloatArray
 
     @classmethod
     def of(cls, places: FloatArray, weights: FloatArray) -> "_Binned":
-        n_channels, order = len(places), places.argsort(axis=1)
         bins = np.clip((places - _LOWEST) / _STEP, 0, _N_BINS - 1).astype(np.int64)
-        bins = (bins + _N_BINS * np.arange(n_channels)[:, None]).ravel()
-        counts, mass = (
-            np.bincount(bins, each, n_channels * _N_BINS).reshape(n_channels, -1)
-            for each in (None, weights.ravel())
-        )
-        return cls(np.take_along_axis(places, order, axis=1), order, counts, mass)
+        bins = (bins + _N_BINS * np.arange(len(places))[:, None]).ravel()
+        counts = np.bincount(bins, minlength=len(places) * _N_BINS).reshape(-1, _N_BINS)
+        return cls(places, counts, np.bincount(bins, weights.ravel(), counts.size).reshape(counts.shape))
 
     def moved(self, priors: FloatArray) -> FloatArray:
-        """Each place at its own quantile under a prior, shape (channel or 1, group, bin).
-
-        The groups take the draws in turn, so every run of draws holds them all.
-        """
-        (n_channels, n_draws), n_groups = self.order.shape, priors.shape[1]
-        # All the distribution functions are laid end to end, so that one interpolation inverts them.
-        mass = self.mass[:, None] * priors
-        mass /= mass.sum(axis=2, keepdims=True)
-        above = np.append(0.0, mass.cumsum())
-        passed = np.append(0, np.repeat(self.counts, n_groups, axis=0).cumsum())
-        channel = np.arange(n_channels)[:, None]
-        row = channel * n_groups + self.order % n_groups
-        rank = np.interp(row + (np.arange(n_draws) + 0.5) / n_draws, above, passed) - row * n_draws
-        moved = np.empty_like(self.ordered)
-        moved[channel, self.order] = self.ordered[channel, np.clip(rank.astype(np.int64), 0, n_draws - 1)]
+        """Each place at its own quantile under a prior, shape (channel or 1, group, bin)."""
+        moved = np.empty_like(self.places)
+        _move(self.places, self.places.argsort(axis=1), self.counts, self.mass, priors, moved)
         return moved
+
+
+@kernel
+def _move(
+    places: FloatArray,
+    order: IntArray,
+    counts: IntArray,
+    mass: FloatArray,
+    priors: FloatArray,
+    moved: FloatArray,
+) -> None:
+    """The groups take the draws in turn, so that every fold of draws holds them all."""
+    n_draws, n_groups = places.shape[1], priors.shape[1]
+    total, below = np.empty(n_groups), np.empty(n_groups)
+    at, passed = np.empty(n_groups, np.int64), np.empty(n_groups, np.int64)
+    for channel in range(len(places)):
+        prior, own, ranked = priors[channel % len(priors)], mass[channel], order[channel]
+        for group in range(n_groups):
+            total[group] = below[group] = at[group] = passed[group] = 0
+            for b in range(_N_BINS):
+                total[group] += own[b] * prior[group, b]
+        for rank in range(n_draws):
+            group = ranked[rank] % n_groups
+            wanted, b = (rank + 0.5) / n_draws * total[group], at[group]
+            while b < _N_BINS - 1 and below[group] + own[b] * prior[group, b] < wanted:
+                below[group] += own[b] * prior[group, b]
+                passed[group] += counts[channel, b]
+                b += 1
+            at[group] = b
+            within = int((wanted - below[group]) / (own[b] * prior[group, b]) * counts[channel, b])
+            moved[channel, ranked[rank]] = places[channel, ranked[min(passed[group] + within, n_draws - 1)]]
 
 
 @cache
@@ -132,7 +147,7 @@ def _toward_each_other(binned: _Binned) -> FloatArray:
     priors, log_odds = _pooled_priors()
     log_odds = log_odds + np.log(binned.mass @ priors.T).sum(axis=0)
     running = np.exp(log_odds - log_odds.max()).cumsum()
-    n_groups = min(_N_GROUPS, binned.order.shape[1])
+    n_groups = min(_N_GROUPS, binned.places.shape[1])
     picks = np.searchsorted(running, running[-1] * (np.arange(n_groups) + 0.5) / n_groups)
     return binned.moved(priors[None, picks])
 

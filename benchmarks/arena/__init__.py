@@ -1,0 +1,1 @@
+"""Simulated worlds with known curves, on which each tool's plan and promise are scored."""

@@ -1,0 +1,169 @@
+"""The pooled reading, against conjugate formulas, brute-force integration and simulated truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import uncurse
+from uncurse.planning.pooling import pooling_of
+from uncurse.planning.pooling_draws import pooled_returns
+
+SPEND = np.array([0.0, 1.0, 2.0])
+
+
+def lines(returns, **options):
+    """Straight curves whose slopes are `returns`, shape (draw, arm)."""
+    options.setdefault("current", np.ones(returns.shape[1]))
+    return uncurse.Curves.from_grid(SPEND, returns[..., None] * SPEND, **options)
+
+
+def factors(returns, prior=None, **options):
+    curves = lines(returns, **options)
+    return pooling_of(curves, curves, prior).factors
+
+
+def log_normal(medians, sds, n_draws=4000, seed=0):
+    return np.array(medians) * np.random.default_rng(seed).lognormal(0, sds, (n_draws, len(medians)))
+
+
+@pytest.mark.parametrize("prior", [(0.5, 3.0), (0.9, 1.1), (6.0, 8.0)])
+def test_a_stated_prior_gives_the_conjugate_posterior(prior):
+    medians, sds = np.array([1.0, 1.5, 2.0, 3.0]), np.array([0.3, 0.2, 0.4, 0.1])
+    returns = log_normal(medians, sds)
+    pooled = np.log(returns * factors(returns, prior))
+    precision = (2 * stats.norm.ppf(0.95) / np.log(prior[1] / prior[0])) ** 2
+    variance = 1 / (sds**-2 + precision)
+    mean = variance * (np.log(medians) / sds**2 + precision * np.log(prior).mean())
+    assert pooled.mean(axis=0) == pytest.approx(mean, abs=0.06)
+    assert pooled.std(axis=0) == pytest.approx(variance**0.5, rel=0.2)
+
+
+def test_pooling_equals_a_refit_under_the_pooled_prior():
+    """Draws come from a likelihood times a half-normal prior. The refit is by quadrature."""
+    estimates, errors = np.array([0.6, 1.0, 1.2, 2.5, 1.8]), np.array([0.3, 0.2, 0.5, 1.0, 0.6])
+    variance = 1 / (errors**-2 + 3.0**-2)
+    mean, sd = variance * estimates / errors**2, variance**0.5
+    returns = stats.truncnorm.rvs(-mean / sd, np.inf, mean, sd, (20_000, 5), random_state=1).T
+    pooled = pooled_returns(returns, np.log(returns) - returns**2 / 18).mean(axis=1)
+
+    typical = np.median(returns.mean(axis=1))
+    grid = np.geomspace(0.01, 10, 400)
+    level, log_spread = (each.reshape(-1, 1) for each in np.mgrid[-2:2:60j, -2.3:0.5:20j])
+    prior = stats.t.pdf(np.log(grid / typical), 4, level, np.exp(log_spread))
+    likelihood = stats.norm.pdf(estimates, grid[:, None], errors)
+    evidence = prior @ likelihood
+    odds = (
+        stats.norm.pdf(level[:, 0]) * stats.norm.pdf(log_spread[:, 0], np.log(0.35), 0.9) * evidence.prod(1)
+    )
+    refit = odds @ ((prior * grid) @ likelihood / evidence) / odds.sum()
+    assert np.abs(refit / returns.mean(axis=1) - 1).max() > 0.3
+    assert pooled == pytest.approx(refit, rel=0.04)
+
+
+def test_where_channels_are_equal_most_of_the_claimed_uplift_goes():
+    rng, claimed, pooled = np.random.default_rng(0), [], []
+    for seed in range(20):
+        plan = uncurse.optimize(lines(log_normal(rng.lognormal(0, 0.4, 10), 0.4, 400, seed)))
+        claimed.append(plan.expected_uplift.mean)
+        pooled.append(plan.pooled_uplift.mean)
+    assert 0 < np.mean(pooled) < 0.4 * np.mean(claimed)
+
+
+def test_a_precisely_known_channel_is_left_alone_however_far_it_stands():
+    found = factors(log_normal([1, 1, 1, 1, 5, 5], [0.4, 0.4, 0.4, 0.4, 0.01, 0.6]))
+    assert (found[:, 4] == 1).all()
+    assert np.median(found[:, 5]) < 0.6
+
+
+def test_a_well_measured_leader_keeps_its_lead():
+    returns = log_normal([1] * 9 + [4], 0.15)
+    assert (returns * factors(returns))[:, -1].mean() > 3.7
+
+
+def test_doubt_that_all_channels_share_is_no_reason_to_pool():
+    returns = log_normal([1, 1.2, 1.5], 0.01) * log_normal([1], 0.6, seed=1)
+    pooled = (returns * factors(returns)).mean(axis=0)
+    assert pooled == pytest.approx(returns.mean(axis=0), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_posterior_that_is_only_its_prior_stays_in_place(seed):
+    returns = log_normal([1] * 8, 0.9, 1000, seed).T
+    means = pooled_returns(returns, -0.5 * (np.log(returns) / 0.9) ** 2).mean(axis=1)
+    assert means.max() / means.min() < 1.25
+    assert 0.5 < means.mean() / returns.mean() < 2
+
+
+def test_slopes_that_may_be_negative_are_pooled_too():
+    rng = np.random.default_rng(0)
+    returns = np.array([0.3, 0.7, 1.0, 1.0, 1.3, 1.7]) + rng.normal(0, 0.6, (2000, 6))
+    assert np.ptp((returns * factors(returns)).mean(axis=0)) < 0.5 * np.ptp(returns.mean(axis=0))
+
+
+def test_a_dead_or_harmful_channel_stays_so():
+    returns = log_normal([1, 1.5, 0, -1], [0.4, 0.4, 0, 0.1])
+    pooled = (returns * factors(returns)).mean(axis=0)
+    assert pooled[2:] == pytest.approx([0, -1], abs=0.05)
+
+
+def test_arms_are_pooled_by_channel_in_any_order():
+    by_channel = log_normal([1, 2, 3], 0.5, 500)
+    arms = {"channels": list("abcabc"), "geos": list("nnnsss"), "current": [1, 1, 1, 0.5, 0.5, 0.5]}
+    found = factors(np.hstack([0.5 * by_channel, 2 * by_channel]), **arms)
+    assert found == pytest.approx(np.tile(factors(by_channel), 2))
+
+
+def test_a_dark_channel_is_pooled_at_its_usual_spend_if_it_has_one():
+    returns = log_normal([1, 1.2, 4], 0.5, 500)
+    curves = lines(returns, current=[1, 1, 0])
+    curves.arms = replace(curves.arms, usual=curves.arms.current)
+    assert (pooling_of(curves, curves).factors[:, 2] == 1).all()
+    curves.arms = replace(curves.arms, usual=np.ones(3))
+    assert pooling_of(curves, curves, slopes=0 * returns).factors == pytest.approx(factors(returns))
+
+
+@pytest.mark.parametrize(
+    "curves",
+    [
+        lines(np.array([[1.0, 2.0]])),
+        lines(log_normal([1], 0.3, 50)),
+        lines(log_normal([1, 2], 0.3, 50), current=None),
+        lines(log_normal([1, 2], 0.3, 50), current=[0, 0]),
+        lines(log_normal([0, -2], 0.3, 50)),
+    ],
+)
+def test_nothing_to_pool(curves):
+    assert pooling_of(curves, curves) is None
+
+
+@pytest.mark.parametrize("prior", [(2, 1), (0, 1), (1, np.inf), (np.nan, 1), (1,)])
+def test_a_bad_prior_is_refused(prior):
+    with pytest.raises(uncurse.InputError, match="two marginal returns above zero, the lower first"):
+        factors(log_normal([1, 2], 0.3, 50), prior)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([2, 3, 30, 300]),
+    st.integers(2, 9),
+    st.sampled_from([0.0, 0.05, 1.0, 6.0]),
+    st.sampled_from([None, (0.5, 2.0), (1e3, 1.001e3), (1e-6, 1e6)]),
+)
+def test_factors_are_positive_and_owe_nothing_to_units_or_order(seed, n_draws, n_channels, sd, prior):
+    rng = np.random.default_rng(seed)
+    returns = log_normal(rng.lognormal(0, sd, n_channels), sd, n_draws, seed)
+    returns[:, 1:] *= rng.choice([1, 1, 1, 1, 0, -1], returns[:, 1:].shape) if seed % 2 else 1
+    curves, unit = lines(returns), 2.0**-30
+    found = pooling_of(curves, curves, prior, returns).factors
+    assert np.isfinite(found).all()
+    assert (found > 0).all()
+    other = pooling_of(
+        curves, curves, prior and tuple(unit * np.array(prior)), unit * returns[:, ::-1]
+    ).factors
+    if seed % 2 == 0:  # zeros are tied, and ties may be broken either way
+        assert other[:, ::-1] == pytest.approx(found, rel=1e-6)
