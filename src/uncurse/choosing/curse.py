@@ -10,6 +10,7 @@ from scipy.special import betainc, log_ndtr, ndtr
 
 from uncurse.arrays import FloatArray
 from uncurse.choosing.covariance import require_common_correlation
+from uncurse.display import Displayable
 from uncurse.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _MOST_OPTIONS, _MOST_VALUES = 10**9, 300
 
 
 @dataclass(frozen=True)
-class Curse:
+class Curse(Displayable):
     """Expected results of picking the best estimates, for each option picked.
 
     Attributes

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.display import Displayable
 from uncurse.errors import InputError
 from uncurse.formats.estimates import read_estimates
 from uncurse.formats.table import read_table
@@ -29,7 +30,7 @@ class Overstatement:
 
 
 @dataclass(frozen=True)
-class PortfolioCurse:
+class PortfolioCurse(Displayable):
     """`value_added` is what the decisions add over the baseline if their values are exact."""
 
     n_decisions: int

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.display import Displayable
 from uncurse.errors import InputError
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed, match
@@ -135,7 +136,7 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class Choice(Displayable):
     """The decisions in a table of estimates, one for each group.
 
     Attributes

@@ -1,6 +1,5 @@
 """`uncurse choose`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,7 +73,6 @@ def command(
     from uncurse.choosing.result import Choice
     from uncurse.formats.number_spellings import parse_number, spelling_of
     from uncurse.formats.table import read_table
-    from uncurse.report.choice_json import json_pieces
     from uncurse.report.terminal_choice import show_choice
 
     matrices = {"covariance": covariance, "correlation": correlation, "prior_correlation": prior_correlation}
@@ -104,5 +102,4 @@ def command(
         )
 
     inputs = groups.input_files(estimates, **matrices)
-    show = (lambda _, choice: sys.stdout.writelines(json_pieces(choice))) if as_json else show_choice
-    deliver(compute, show, as_json=False, output=output, inputs=inputs)
+    deliver(compute, show_choice, as_json=as_json, output=output, inputs=inputs)

@@ -1,5 +1,8 @@
 """The output options that every command shares."""
 
+import argparse
+import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +13,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.", rich_he
 Output = Annotated[
     Path | None,
     typer.Option(
-        "--output", "-o", help="Also write a file; its ending picks the format.", rich_help_panel="Output"
+        "--output", "-o", help="Also write a .html, .xlsx, .csv or .json file.", rich_help_panel="Output"
     ),
 ]
 Level = Annotated[float, typer.Option(help="Probability inside each interval.", rich_help_panel="Output")]
@@ -36,13 +39,22 @@ def deliver(
     """Check the output's name, compute a result, write it, and print it with `show(console, result)`."""
     from uncurse.report import files
     from uncurse.report.console import open_console
+    from uncurse.report.provenance import Run
 
     if output:
         files.check_output(output, inputs)
     result = compute()
     if output:
-        files.write(result, output)
+        files.write(result, output, run=Run(_command(), [path for path in inputs if path]))
     if as_json:
-        print(files.as_json(result))
+        sys.stdout.writelines(files.json_text(result))
     else:
         show(open_console(), result)
+
+
+def _command() -> str:
+    """The command line, less the options that only say where the result goes."""
+    outputs = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    outputs.add_argument("-o", "--output")
+    outputs.add_argument("--json", action="store_true")
+    return shlex.join(["uncurse", *outputs.parse_known_args()[1]])

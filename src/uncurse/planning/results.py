@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
 from uncurse.arrays import FloatArray
+from uncurse.display import Displayable
 from uncurse.inference.estimate import Estimate
 from uncurse.response.source import Source
 
@@ -101,7 +102,7 @@ class Context:
         }
 
 
-class Result:
+class Result(Displayable):
     """A dataclass with a `context`, whose fields that show in `repr` make its JSON."""
 
     context: Context

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from uncurse.choosing.result import Choice
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing, require_new_output
 from uncurse.names import listed
+from uncurse.report.choice_json import json_pieces
+from uncurse.report.provenance import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,15 +24,33 @@ class Result(Protocol):
     def table(self) -> "pd.DataFrame": ...
 
 
-def as_json(result: Result) -> str:
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False)
+def json_text(result: Result) -> Iterable[str]:
+    """A result's JSON in pieces, for a file or standard output. A choice can be too large to build whole."""
+    if isinstance(result, Choice):
+        return json_pieces(result)
+    return json.dumps(result.to_dict(), indent=2, allow_nan=False), "\n"
 
 
-def _write_json(result: Result, path: Path) -> None:
-    path.write_text(as_json(result) + "\n", encoding="utf-8")
+def _write_json(result: Result, path: Path, run: Run) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json_text(result))
 
 
-def _write_csv(result: Result, path: Path) -> None:
+def _write_page(result: Result, path: Path, run: Run) -> None:
+    from uncurse.report.document import document_of
+    from uncurse.report.html import page
+
+    path.write_text(page(document_of(result), run), encoding="utf-8")
+
+
+def _write_workbook(result: Result, path: Path, run: Run) -> None:
+    from uncurse.report.document import document_of
+    from uncurse.report.workbook import write_workbook
+
+    write_workbook(document_of(result), run, path)
+
+
+def _write_csv(result: Result, path: Path, run: Run) -> None:
     result.table().map(_inert).to_csv(path, index=False)
 
 
@@ -38,7 +59,12 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
-_WRITERS: dict[str, Callable[[Any, Path], None]] = {".json": _write_json, ".csv": _write_csv}
+_WRITERS: dict[str, Callable[[Result, Path, Run], None]] = {
+    ".html": _write_page,
+    ".xlsx": _write_workbook,
+    ".csv": _write_csv,
+    ".json": _write_json,
+}
 
 
 def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
@@ -50,9 +76,12 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
     require_new_output(path, inputs)
 
 
-def write(result: Result, path: str | Path) -> None:
-    """Write a result to a file, whole or not at all. The suffix picks the format."""
+def write(result: Result, path: str | Path, *, run: Run | None = None) -> None:
+    """Write a result to a file, whole or not at all. The suffix picks the format.
+
+    A page or workbook records `run`, the command and input files behind the result.
+    """
     path = Path(path)
     check_output(path, ())
     with replacing(path) as draft:
-        _WRITERS[path.suffix.lower()](result, draft)
+        _WRITERS[path.suffix.lower()](result, draft, run or Run())

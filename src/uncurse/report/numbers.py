@@ -30,3 +30,8 @@ def chance(probability: float | None) -> str:
     if probability is None:
         return "n/a"
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def share(part: float) -> str:
+    """A proportion that may be small: 12%, 0.034%, under 0.0001%."""
+    return "0%" if part == 0 else "under 0.0001%" if abs(part) < 1e-6 else f"{amount(100 * part)}%"

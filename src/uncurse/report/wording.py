@@ -16,12 +16,19 @@ _GOALS = {
     "marginal_roas": "everything with a marginal ROAS of at least {}",
     "response": "the least that brings {}",
 }
+_ALSO = "Money also moves between"
+_AT_ITS_WORD = "if the model is taken at its word"
+_MORE_ALIKE = "if channels are more alike than the model assumes"
 
 
 def heading(kind: str, context: Context) -> str:
     window = f", {' to '.join(context.dates)}" if context.dates else ""
+    return f"{kind} for {context.source.outcome}{window} ({basis(context)})"
+
+
+def basis(context: Context) -> str:
     draws = "draw" if context.source.is_posterior else "model"
-    return f"{kind} for {context.source.outcome}{window} ({context.source.tool}, {context.n_draws:,} {draws}{'s' * (context.n_draws > 1)})"
+    return f"{context.source.tool}, {context.n_draws:,} {draws}{'s' * (context.n_draws > 1)}"
 
 
 def range_name(context: Context) -> str:
@@ -39,17 +46,55 @@ def with_range(estimate: Estimate, context: Context, *, signed: bool = False) ->
     )
 
 
+def _figures(estimate: Estimate, context: Context, unit: str = "", *, signed: bool = False) -> str:
+    """A mean, its unit and its interval."""
+    return f"{amount(estimate.mean, signed=signed)}{unit}{with_range(estimate, context, signed=signed)}"
+
+
 def decision(plan: Plan) -> list[str]:
     """What to move, what it should bring, the odds that it beats today's plan, and whether more pays."""
     context, uplift = plan.context, plan.expected_uplift
     sentences = [_moves(plan)]
     if uplift is None or not uplift.draws.any():
-        sentences.append(
-            f"It should bring {amount(plan.response.mean)} in {context.source.outcome}{with_range(plan.response, context)}."
-        )
+        sentences.append(_total(plan))
     else:
         sentences += _gain(uplift, plan.net_uplift, context, _premise(plan)) + _other_reading(plan)
-    return [*sentences, _next_unit(plan.shadow_price, context)]
+    return [*sentences, next_unit(plan.shadow_price, context)]
+
+
+def brief(plan: Plan) -> list[str]:
+    """The decision in three sentences without jargon: what to move, what it should bring, and the odds."""
+    context, uplift = plan.context, plan.expected_uplift
+    moves = _moves(plan).replace(f". {_ALSO}", f"; {_ALSO.lower()}")
+    if uplift is None or not uplift.draws.any():
+        unknown = "Today's spend is not known, so there is nothing to compare it with."
+        return [moves, _total(plan), unknown if uplift is None else _more_budget(plan.shadow_price, context)]
+    gain, net = _gain(uplift, None, context)[0].removesuffix("."), plan.net_uplift
+    if net is not None:
+        gain += f", which is {amount(net.mean, signed=True)} net of the change in spend{_margin(context)}"
+    is_pooled = plan.pooled_uplift is uplift
+    other = plan.unpooled_uplift if is_pooled else plan.pooled_uplift
+    premise = _AT_ITS_WORD if is_pooled else _MORE_ALIKE
+    if other is not None:
+        gain += f"; {premise}, expect {_figures(other, context, signed=True)}"
+    return [moves, f"{gain}.", _odds(plan, other if net is None else None, premise)]
+
+
+def _odds(plan: Plan, other: Uplift | None, premise: str) -> str:
+    context, gain = plan.context, plan.net_uplift or plan.expected_uplift
+    if context.n_draws == 1:
+        return "The curves came with no measure of doubt, so there are no odds that it beats today's plan."
+    if gain is None or gain.prob_positive is None:
+        return f"That range is how far {context.n_draws:,} rival models disagree, so it gives no odds."
+    differs = other is not None and chance(other.prob_positive) != chance(gain.prob_positive)
+    second = f", or {chance(other.prob_positive)} {premise}" if other and differs else ""
+    net = " net of spend" * (plan.net_uplift is not None)
+    return f"The chance that it beats today's plan{net} is {chance(gain.prob_positive)}{second}."
+
+
+def _total(plan: Plan) -> str:
+    context = plan.context
+    return f"It should bring {_figures(plan.response, context, f' in {context.source.outcome}')}."
 
 
 def _moves(plan: Plan) -> str:
@@ -59,7 +104,8 @@ def _moves(plan: Plan) -> str:
         why += f" with a {chance(plan.goal.probability)} chance"
     if plan.current_budget is None:
         funded = sorted((row for row in rows if row.spend), key=lambda row: -row.spend)
-        return f"Spend {amount(plan.spent)}{why}: {listed(f'{amount(row.spend)} on {row.name}' for row in funded) or 'nothing pays'}."
+        shares = listed(f"{amount(row.spend)} on {row.name}" for row in funded)
+        return f"Spend {amount(plan.spent)}{why}: {shares or 'nothing pays'}."
     noticeable = 5e-4 * max(plan.spent, plan.current_budget)
     changed = sorted(
         (row for row in rows if abs(row.change or 0) > noticeable), key=lambda row: -abs(row.change or 0)
@@ -72,15 +118,17 @@ def _moves(plan: Plan) -> str:
         (f"{row.name} ({amount(row.change or 0)})" for row in changed if (row.change or 0) < 0), most=4
     )
     split = next((kind for kind in plan.totals if kind != "channel"), None)
-    within = f" Money also moves between {split}s." if split and (plan.moved or 0) > noticeable else ""
+    within = f" {_ALSO} {split}s." if split and (plan.moved or 0) > noticeable else ""
     if abs(plan.spent - plan.current_budget) > noticeable or plan.goal:
         steps = ", and ".join(filter(None, [up and f"raise {up}", down and f"cut {down}"]))
-        return f"Spend {amount(plan.spent)}{why}, against {amount(plan.current_budget)} today{': ' * bool(steps)}{steps}.{within}"
+        today = f"against {amount(plan.current_budget)} today"
+        return f"Spend {amount(plan.spent)}{why}, {today}{': ' * bool(steps)}{steps}.{within}"
     if not plan.moved:
         return f"Keep today's plan of {amount(plan.spent)}: no allowed plan does better."
+    move = f"Move {amount(plan.moved)} of the {amount(plan.spent)} budget"
     if not (up and down):
-        return f"Move {amount(plan.moved)} of the {amount(plan.spent)} budget{f' between {split}s' if split else ''}; each channel's total hardly changes."
-    return f"Move {amount(plan.moved)} of the {amount(plan.spent)} budget: from {down} to {up}.{within}"
+        return f"{move}{f' between {split}s' if split else ''}; each channel's total hardly changes."
+    return f"{move}: from {down} to {up}.{within}"
 
 
 _AS_FITTED, _POOLED = "If the model's priors are right", "If channels are more alike than the priors assume"
@@ -98,18 +146,19 @@ def _other_reading(plan: Plan) -> list[str]:
     if other is None:
         return []
     odds = "" if other.prob_positive is None else f", with a {chance(other.prob_positive)} chance of a gain"
-    figures = f"{amount(other.mean, signed=True)}{with_range(other, plan.context, signed=True)}"
+    figures = _figures(other, plan.context, signed=True)
     return [f"{_AS_FITTED if pooled else _POOLED}, expect {figures}{odds}."]
 
 
 def _gain(uplift: Uplift, net: Uplift | None, context: Context, subject: str = "It") -> list[str]:
     way = "more" if uplift.mean >= 0 else "less"
+    gain = f"{amount(abs(uplift.mean))} {way} {context.source.outcome}"
     sentences = [
-        f"{subject} should bring {amount(abs(uplift.mean))} {way} {context.source.outcome} than today's plan{with_range(uplift, context, signed=True)}."
+        f"{subject} should bring {gain} than today's plan{with_range(uplift, context, signed=True)}."
     ]
     if net is not None:
         sentences.append(
-            f"Net of the change in spend, that is {amount(net.mean, signed=True)}{_margin(context)}{with_range(net, context, signed=True)}."
+            f"Net of the change in spend, that is {_figures(net, context, _margin(context), signed=True)}."
         )
     odds = (net or uplift).prob_positive
     if odds is not None and context.n_draws > 1:
@@ -119,19 +168,25 @@ def _gain(uplift: Uplift, net: Uplift | None, context: Context, subject: str = "
     return sentences
 
 
-def _next_unit(price: Return, context: Context) -> str:
+def next_unit(price: Return, context: Context) -> str:
+    hint = " Give --value-per-unit to see whether that pays."
+    return _more_budget(price, context) + hint * bool(context.unit_value is None and price.draws.any())
+
+
+def _more_budget(price: Return, context: Context) -> str:
     if not price.draws.any():
         return "More budget would bring nothing: it could not be spent to any gain within the bounds."
-    figures = f"{amount(price.mean)}{{}}{with_range(price, context)}"
     if context.unit_value is None:
-        return f"More budget would bring {figures.format(f' {context.source.outcome} per unit of spend')}. Give --value-per-unit to see whether that pays."
+        unit = f" {context.source.outcome} per unit of spend"
+        return f"More budget would bring {_figures(price, context, unit)}."
     verdict = "breaks even" if abs(price.mean - 1) < 0.005 else "pays" if price.mean > 1 else "does not pay"
     odds = (
         f", with a {chance(price.prob_below_breakeven)} chance of losing money"
         if price.prob_below_breakeven is not None and context.n_draws > 1
         else ""
     )
-    return f"The next dollar {verdict}{' on average' * (context.n_draws > 1)}: it returns {figures.format(_margin(context))}{odds}."
+    verdict += " on average" * (context.n_draws > 1)
+    return f"The next dollar {verdict}: it returns {_figures(price, context, _margin(context))}{odds}."
 
 
 def _margin(context: Context) -> str:
@@ -191,9 +246,8 @@ def ladder(plan: Plan) -> list[tuple[str, str]]:
 
 def verdict(score: Score) -> list[str]:
     context = score.context
-    sentences = [
-        f"This plan spends {amount(score.spent)} for {amount(score.response.mean)} in {context.source.outcome}{with_range(score.response, context)}."
-    ]
+    brings = _figures(score.response, context, f" in {context.source.outcome}")
+    sentences = [f"This plan spends {amount(score.spent)} for {brings}."]
     if score.expected_uplift is not None:
         sentences += (
             _gain(score.expected_uplift, score.net_uplift, context)
@@ -202,9 +256,8 @@ def verdict(score: Score) -> list[str]:
         )
     if (shortfall := score.shortfall) is not None:
         way = "more" if shortfall.mean >= 0 else "less"
-        sentences.append(
-            f"The best allowed plan for {amount(score.budget)} should bring {amount(abs(shortfall.mean))} {way}{with_range(shortfall, context, signed=True)}."
-        )
+        gap = f"{amount(abs(shortfall.mean))} {way}{with_range(shortfall, context, signed=True)}"
+        sentences.append(f"The best allowed plan for {amount(score.budget)} should bring {gap}.")
     if score.broken_rules:
         sentences.append(f"It breaks {listed(rule.name for rule in score.broken_rules)}.")
     return sentences
@@ -214,11 +267,13 @@ def outlook(frontier: Frontier) -> list[str]:
     context = frontier.context
     if frontier.best_budget is None or frontier.breakeven_budget is None:
         return [
-            f"{context.source.outcome!r} has no stated value. Give --value-per-unit to see where spend stops paying."
+            f"{context.source.outcome!r} has no stated value. "
+            "Give --value-per-unit to see where spend stops paying."
         ]
     today = "" if frontier.current_budget is None else f"; today's is {amount(frontier.current_budget)}"
     sentences = [
-        f"The next dollar pays on average{_margin(context)} up to a budget of {amount(frontier.best_budget)}{today}."
+        f"The next dollar pays on average{_margin(context)} up to a budget of "
+        f"{amount(frontier.best_budget)}{today}."
     ]
     if context.n_draws > 1:
         point = frontier.breakeven_budget

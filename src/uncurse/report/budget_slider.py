@@ -1,0 +1,135 @@
+"""The best plans at many budgets, as a slider, a chart and tables."""
+
+from collections.abc import Mapping, Sequence
+
+from uncurse.inference.estimate import Estimate
+from uncurse.planning.frontiers import FrontierPoint
+from uncurse.planning.results import Context
+from uncurse.report import planning_parts as parts
+from uncurse.report import wording
+from uncurse.report.chart import INK, Chart, Key, Spec
+from uncurse.report.charts_lines import TODAY_KEY, TODAY_LINE, band, band_keys
+from uncurse.report.document import Slider, Stop
+from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
+from uncurse.report.marks import axis, layer, panel, threshold
+from uncurse.report.numbers import amount
+
+Rows = dict[str, list[str]]  # the arms that each shown row adds up
+
+
+def capped(rows: Rows, spend: Mapping[str, float], most: int) -> Rows:
+    """The largest rows first, with those past `most` as one."""
+    order = sorted(rows, key=lambda name: -sum(spend[arm] for arm in rows[name]))
+    if len(order) <= most:
+        return {name: rows[name] for name in order}
+    rest = [arm for name in order[most - 1 :] for arm in rows[name]]
+    return {name: rows[name] for name in order[: most - 1]} | {f"{len(order) - most + 1:,} others": rest}
+
+
+def totals(rows: Rows, spend: Mapping[str, float]) -> list[float]:
+    return [sum(spend[arm] for arm in arms) for arms in rows.values()]
+
+
+def slider(
+    points: Sequence[FrontierPoint],
+    context: Context,
+    rows: Rows,
+    *,
+    today: Mapping[str, float] | None,
+    start: float,
+    home: str,
+) -> Slider:
+    """A slider that opens at the budget nearest to `start`."""
+    first = min(range(len(points)), key=lambda at: abs(points[at].budget - start))
+    rows = capped(rows, points[first].spend, 15)
+    stops = [Stop(point.budget, _figures(point, context), totals(rows, point.spend)) for point in points]
+    chart = _chart(points, context, None if today is None else sum(today.values()), points[first].budget)
+    return Slider(stops, first, home, list(rows), None if today is None else totals(rows, today), chart)
+
+
+def _net(point: FrontierPoint, context: Context) -> Estimate | None:
+    """At today's budget there is no extra spend to take off, so the net gain is the gain in money."""
+    gain, value = point.expected_uplift, context.unit_value
+    if point.net_uplift is None and gain is not None and value is not None:
+        return Estimate(value * gain.mean, value * gain.low, value * gain.high)
+    return point.net_uplift
+
+
+def _figures(point: FrontierPoint, context: Context) -> list[Figure]:
+    unspent = point.budget - point.spent
+    note = f"{amount(unspent)} cannot be spent" * (unspent > 1e-6 * point.budget)
+    return known(
+        [
+            Figure("Budget", point.budget, note=note),
+            parts.gain_figure(point.expected_uplift, context)
+            if point.expected_uplift
+            else Figure(f"Expected {context.source.outcome}", point.response),
+            Figure(
+                "Gain net of spend", _net(point, context), SIGNED, "before margin" * context.before_margin
+            ),
+            parts.price_figure(point.shadow_price, context),
+        ]
+    )
+
+
+def _chart(points: Sequence[FrontierPoint], context: Context, today: float | None, start: float) -> Chart:
+    budgets, outcome = [point.budget for point in points], context.source.outcome
+    x = axis("Budget", domain=[budgets[0], budgets[-1]], nice=False)
+    marks_today = today is not None and budgets[0] <= today <= budgets[-1]
+
+    def along(title: str, unit: str, estimates: Sequence[Estimate], extra: Sequence[Spec]) -> Spec:
+        tips = [Figure(f"At {amount(at)}", e).tip for at, e in zip(budgets, estimates, strict=False)]
+        series = ([getattr(e, part) for e in estimates] for part in ("mean", "low", "high"))
+        cursor = layer("rule", {"color": INK, "strokeWidth": 1.5}, x=[start])
+        cursor["transform"] = [{"calculate": "budget", "as": "x"}]
+        layers = [
+            *band(budgets[: len(estimates)], *series, tips=tips),
+            layer("rule", TODAY_LINE, x=[today] * marks_today),
+            *extra,
+            cursor,
+        ]
+        return panel(layers, x=x, y=axis(unit), height=190, title=title)
+
+    gains = [_net(point, context) or point.expected_uplift or point.response for point in points]
+    title = "Gain over today" if points[0].expected_uplift else "What it brings"
+    if _net(points[0], context):
+        title, outcome = f"{title}, net of spend", "Money" + ", before margin" * context.before_margin
+    # Once the bounds are reached the price drops to 0, which says nothing about the curves.
+    prices = [point.shadow_price for point in points]
+    while len(prices) > 1 and not prices[-1].draws.any():
+        prices.pop()
+    line = threshold("Break-even", y=1.0) if context.unit_value is not None else []
+    panels = [
+        along(title, outcome, gains, []),
+        along("The next dollar", "Return per unit of spend", prices, line),
+    ]
+    keys = [
+        *band_keys(wording.range_name(context), spread=context.n_draws > 1),
+        Key("This budget", "line", INK),
+    ]
+    return Chart(
+        "frontier",
+        "The best plan at each budget",
+        panels,
+        keys + [TODAY_KEY] * marks_today,
+        {"budget": start},
+    )
+
+
+def frontier_grids(points: Sequence[FrontierPoint], context: Context) -> list[Grid]:
+    within, outcome = wording.range_name(context), context.source.outcome
+    columns = [
+        Column("Budget", [point.budget for point in points]),
+        Column("Spent", [point.spent for point in points], on_page=False),
+        *estimate_columns(f"Total {outcome}", within, [point.response for point in points]),
+        *estimate_columns("Gain over today", within, [point.expected_uplift for point in points], SIGNED),
+        *estimate_columns(
+            "Gain net of spend", within, [point.net_uplift for point in points], SIGNED, on_page=False
+        ),
+        *parts.return_columns("Next dollar returns", [point.shadow_price for point in points], context),
+    ]
+    splits = [Column(f"At {amount(point.budget)}", list(point.spend.values())) for point in points]
+    return [
+        Grid("Every budget", columns, "folded"),
+        Grid("Split at every budget", [Column("Channel", list(points[0].spend), TEXT), *splits], "no"),
+    ]

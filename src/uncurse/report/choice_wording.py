@@ -1,0 +1,105 @@
+"""Choices and the size of the curse in plain words, for every output."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from uncurse.choosing.result import STATUS_QUO, Choice, Group
+from uncurse.inference.estimate import Estimate
+from uncurse.names import listed
+from uncurse.report.numbers import amount, chance
+
+if TYPE_CHECKING:
+    from uncurse.choosing.curse import Curse
+    from uncurse.choosing.portfolio import PortfolioCurse
+
+MOST_GROUPS_IN_FULL = 3
+CHANCES = {"prob_best": "Chance best", "prob_top": "In the top", "prob_beats_status_quo": "Beats status quo"}
+PRIORS = {
+    "robust": "learned from the table, with heavy tails",
+    "normal": "normal, learned from the table",
+    "plug-in": "normal, with its spread at the best fit",
+    "nonparametric": "of any shape, fitted to the table",
+    "stated": "your own",
+}
+
+Format = Callable[[float], str]
+
+
+def value_format(group: Group, *, is_rate: bool) -> Format:
+    """One number of decimals for a group: enough to show two digits of its errors, and so its differences."""
+    se, estimates = group.columns["se"], group.columns["estimate"]
+    detail = float(np.median(se[se > 0]) if se.any() else np.ptp(estimates) / 100 or 1) * (
+        100 if is_rate else 1
+    )
+    decimals = max(0, 1 - math.floor(math.log10(detail / 1.5)))
+    if decimals > 9 or np.abs(estimates).max() > 1e15:
+        return lambda value: f"{value:.6g}"
+    return lambda value: f"{value:z,.{decimals}{'%' if is_rate else 'f'}}"
+
+
+def verdict(choice: Choice, group: Group) -> list[str]:
+    """What to pick, what it is worth, and what the raw numbers would have done."""
+    shown = value_format(group, is_rate=choice.is_rate)
+    if keeps_status_quo(choice, group, group.top):
+        lines = ["Keep the status quo: once luck is allowed for, no option is expected to beat it."]
+    elif len(group.top) > 1:
+        worth = float(np.mean(group.columns["adjusted"][np.isin(group.names, group.top)]))
+        lines = [f"Choose {listed(group.top, most=10)}: worth {shown(worth)} on average."]
+    else:
+        option = group[group.choice]
+        span = value_range(option.adjusted, shown)
+        lines = [
+            f"Choose {option.name}: worth {shown(option.adjusted.mean)} ({span}). "
+            f"Chance that it is the best: {chance(option.prob_best)}."
+        ]
+    if not keeps_status_quo(choice, group, group.naive_top):
+        same = set(group.naive_top) == set(group.top)
+        picks = "agree" if same else f"pick {listed(group.naive_top, most=10)}"
+        claim = float(np.mean(group.columns["estimate"][np.isin(group.names, group.naive_top)]))
+        gap = group.expected_disappointment
+        size = shown(abs(gap)).replace("%", " points")
+        outcome = f"disappoint by {size}" if gap >= 0 else f"turn out better by {size}"
+        lines.append(f"The raw numbers {picks} and claim {shown(claim)}. Expect that to {outcome}.")
+    return lines
+
+
+def keeps_status_quo(choice: Choice, group: Group, picks: tuple[str, ...]) -> bool:
+    named = isinstance(choice.status_quo, str) and group[choice.status_quo].name
+    return choice.status_quo is not None and picks == (named or STATUS_QUO,)
+
+
+def value_range(estimate: Estimate, shown: Format) -> str:
+    return f"{shown(estimate.low)} to {shown(estimate.high)}"
+
+
+def changed_picks(choice: Choice) -> int:
+    return sum(set(group.top) != set(group.naive_top) for group in choice.groups)
+
+
+def overview(choice: Choice) -> list[str]:
+    """What the correction does to many decisions."""
+    gap = float(np.mean([group.expected_disappointment for group in choice.groups]))
+    size = f"{amount(100 * gap)} points" if choice.is_rate else amount(gap)
+    return [
+        f"The correction changes the pick in {changed_picks(choice):,} of {len(choice.groups):,} groups.",
+        f"Expect the raw picks to disappoint by {size} on average.",
+    ]
+
+
+def forecast(curse: "Curse") -> list[str]:
+    picked = "the best" if curse.top == 1 else f"each of the best {curse.top:,}"
+    gap = curse.expected_disappointment
+    errors = f" ({gap / curse.noise:.2f} standard errors)" if curse.noise not in (0, 1) else ""
+    return [
+        f"Expect {picked} of {curse.n_options:,} estimates to disappoint by {amount(gap)}{errors}.",
+        f"It will claim to beat the average option by {amount(curse.claimed_gain)}, and will truly "
+        f"beat it by {amount(curse.true_gain)}.",
+    ]
+
+
+def value_added(curse: "PortfolioCurse") -> str:
+    baseline = "the average option" if curse.baseline is None else curse.baseline
+    return f"With exact values, these decisions add {amount(curse.value_added)} over {baseline}."

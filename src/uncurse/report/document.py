@@ -1,0 +1,112 @@
+"""What a report says, apart from its format. The page, the workbook and a notebook all show this."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from uncurse.errors import InputError
+from uncurse.names import folded, match
+from uncurse.report.chart import Chart
+from uncurse.report.grid import Figure, Grid
+
+# By name, so that a choice's page does not load the planner.
+_PAGES = {
+    "Plan": "plan",
+    "Score": "score",
+    "Frontier": "frontier",
+    "Choice": "choice",
+    "Curse": "curse",
+    "PortfolioCurse": "curse",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """Named figures, one to a line. Those that are `assumed` go on the workbook's sheet of assumptions."""
+
+    figures: Sequence[Figure]
+    assumed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    """One position of the slider: its figures, the first of them the budget, and each row's spend."""
+
+    budget: float
+    figures: Sequence[Figure]
+    spend: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Slider:
+    """Plans to step through. `start` is the stop shown first, and `home` says what that stop is."""
+
+    stops: Sequence[Stop]
+    start: int
+    home: str
+    names: Sequence[str]
+    today: Sequence[float] | None
+    chart: Chart
+
+
+Block = str | Chart | Grid | Facts | Slider
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A heading over paragraphs, charts and tables. Blocks that are None or empty are left out."""
+
+    title: str
+    parts: Sequence[Block | None]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [part for part in self.parts if part]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A result's report.
+
+    Attributes
+    ----------
+    answer, figures
+        The sentences and numbers that open it.
+    sections
+        Yields them in order. Some take work, which a notebook's summary or a single chart can skip.
+    inputs
+        What the run was given.
+    """
+
+    title: str
+    subtitle: str
+    answer: Sequence[str]
+    figures: Sequence[Figure]
+    sections: Callable[[], Iterator[Section]]
+    range_name: str = "range"
+    inputs: Sequence[Figure] = ()
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections() for block in section.blocks)
+
+    def charts(self) -> Iterator[Chart]:
+        drawn = (block.chart if isinstance(block, Slider) else block for block in self.blocks())
+        return (block for block in drawn if isinstance(block, Chart))
+
+    def chart(self, name: str) -> Chart:
+        passed = {}
+        for chart in self.charts():
+            if folded(chart.name) == folded(name):
+                return chart
+            passed[chart.name] = chart
+        return passed[match(name, list(passed), kind="chart")]
+
+
+def document_of(result: Any) -> Document:
+    page = _PAGES.get(type(result).__name__)
+    if page is None:
+        raise InputError(f"A {type(result).__name__} has no report. Plan, score or audit it first.")
+    return import_module(f"uncurse.report.page_{page}").document(result)

@@ -1,0 +1,127 @@
+"""Tables and single figures. They hold raw numbers, so that the page and the workbook cannot disagree."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from uncurse.inference.estimate import Estimate
+from uncurse.report.numbers import amount, chance, share
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a number reads on a page, and its number format in a workbook: None to suit its size."""
+
+    show: Callable[[Any], str]
+    excel: str | None = None
+
+
+TEXT = Style(str, "@")
+AMOUNT = Style(amount)
+SIGNED = Style(partial(amount, signed=True))
+COUNT = Style("{:,.0f}".format, "#,##0")
+CHANCE = Style(chance, "0.0%")
+SHARE = Style(share, "0.0%")
+GROWTH = Style(lambda value: f"{value:+z.0%}" if value else "0%", "+0.0%;-0.0%;0.0%")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Values under a header, or with `highs` intervals. The style may differ from row to row."""
+
+    header: str
+    values: Sequence[Any]
+    style: Style | Sequence[Style] = AMOUNT
+    highs: Sequence[Any] | None = None
+    on_page: bool = True
+
+    @property
+    def is_text(self) -> bool:
+        return self.style is TEXT
+
+    @property
+    def is_empty(self) -> bool:
+        if self.highs is not None:
+            return all(low == high for low, high in zip(self.values, self.highs, strict=True))
+        return all(value is None or value == "" for value in self.values)
+
+    def style_at(self, row: int) -> Style:
+        return self.style if isinstance(self.style, Style) else self.style[row]
+
+    def text(self, row: int) -> str:
+        if self.values[row] is None:
+            return ""
+        show = self.style_at(row).show
+        return show(self.values[row]) + ("" if self.highs is None else f" to {show(self.highs[row])}")
+
+
+def estimate_columns(
+    header: str,
+    range_header: str,
+    estimates: Sequence[Estimate | None],
+    style: Style | Sequence[Style] = AMOUNT,
+    *,
+    on_page: bool = True,
+) -> list[Column]:
+    """A column of means and one of their intervals."""
+    means, lows, highs = ([e and getattr(e, part) for e in estimates] for part in ("mean", "low", "high"))
+    return [Column(header, means, style, None, on_page), Column(range_header, lows, style, highs, on_page)]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A table, whose name is its sheet's.
+
+    Attributes
+    ----------
+    on_page
+        Whether the page shows it, folds it away under its name, or leaves it to the workbook.
+    compared
+        The headers of columns for the workbook to draw as bars.
+    """
+
+    name: str
+    columns: Sequence[Column]
+    on_page: Literal["open", "folded", "no"] = "open"
+    in_workbook: bool = True
+    compared: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values)
+
+    @property
+    def filled(self) -> list[Column]:
+        return [column for column in self.columns if not column.is_empty]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """One named number or fact. A value of None leaves it out."""
+
+    label: str
+    value: Estimate | float | str | None
+    style: Style = AMOUNT
+    note: str = ""
+
+    @property
+    def mean(self) -> float | str | None:
+        return self.value.mean if isinstance(self.value, Estimate) else self.value
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else self.style.show(self.mean)
+
+    @property
+    def tip(self) -> str:
+        return f"{self.label}: {self.text}" + f" ({self.span})" * bool(self.span)
+
+    @property
+    def span(self) -> str:
+        value = self.value
+        spread = isinstance(value, Estimate) and value.low < value.high and (value.low, value.high)
+        return " to ".join(map(self.style.show, spread or ()))
+
+
+def known(figures: Iterable[Figure]) -> list[Figure]:
+    return [figure for figure in figures if figure.value is not None]

@@ -1,0 +1,270 @@
+"""A choice's report."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.choosing.result import Choice, Group
+from uncurse.report.chart import BLUE, GREY, ORANGE, Chart, Key
+from uncurse.report.charts_lines import diagonal
+from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after
+from uncurse.report.choice_wording import (
+    CHANCES,
+    MOST_GROUPS_IN_FULL,
+    PRIORS,
+    changed_picks,
+    overview,
+    value_format,
+    verdict,
+)
+from uncurse.report.document import Document, Facts, Section
+from uncurse.report.grid import (
+    CHANCE,
+    COUNT,
+    TEXT,
+    Column,
+    Figure,
+    Grid,
+    Style,
+    estimate_columns,
+)
+from uncurse.report.marks import axis, dot, layer, panel, threshold
+
+_MOST_POINTS = 1500
+_WHY = (
+    "The best-looking option usually had some luck. Adjusting pulls each raw value toward the others, "
+    "and the noisier it is, the further."
+)
+
+
+def document(choice: Choice) -> Document:
+    groups, n_options = choice.groups, sum(map(len, choice.groups))
+    if len(groups) == 1:
+        answer, figures = verdict(choice, choice.group), _figures(choice, choice.group)
+    else:
+        answer = overview(choice)
+        figures = [
+            Figure("Decisions", len(groups), COUNT),
+            Figure("Options", n_options, COUNT),
+            Figure("Picks changed", changed_picks(choice), COUNT),
+        ]
+
+    def sections() -> Iterator[Section]:
+        if len(groups) > MOST_GROUPS_IN_FULL:
+            yield Section(
+                "Raw against adjusted",
+                [_WHY, _scatter(choice), _decisions(choice, shown=True), _options(choice)],
+            )
+            return
+        for at, group in enumerate(groups):
+            yield from _group(choice, group, "" if len(groups) == 1 else f"_{at + 1}")
+        crowded = max(map(len, groups)) > MOST_ROWS
+        yield Section(
+            "All the options",
+            [
+                _scatter(choice) if crowded else None,
+                _options(choice, shown=crowded),
+                _decisions(choice, shown=False),
+            ],
+        )
+
+    status_quo = choice.status_quo
+    inputs = [
+        Figure("Prior", PRIORS[choice.prior].capitalize()),
+        Figure("Better is", "Lower" if choice.lower_is_better else "Higher"),
+        Figure("Status quo", status_quo, _style(choice, groups[0])),
+        Figure("Probability inside each range", f"{100 * choice.level:g}%"),
+    ]
+    subtitle = (
+        f"{n_options:,} options"
+        + f" in {len(groups):,} groups" * (len(groups) > 1)
+        + " · Lower is better" * choice.lower_is_better
+    )
+    return Document(
+        "Which option is best?",
+        subtitle,
+        answer,
+        figures,
+        sections,
+        _range_name(choice),
+        inputs,
+        notes=choice.notes,
+    )
+
+
+def _range_name(choice: Choice) -> str:
+    return f"{100 * choice.level:g}% range"
+
+
+def _style(choice: Choice, group: Group) -> Style:
+    return Style(value_format(group, is_rate=choice.is_rate), "0.000%" if choice.is_rate else None)
+
+
+def _measure(choice: Choice) -> str:
+    return (
+        "Success rate" if choice.is_rate else "Value, in the estimates' units"
+    ) + " (lower is better)" * choice.lower_is_better
+
+
+def _best_first(choice: Choice, group: Group) -> IntArray:
+    return np.argsort(group.columns["adjusted"] * (1 if choice.lower_is_better else -1), kind="stable")
+
+
+def _figures(choice: Choice, group: Group) -> list[Figure]:
+    style, raw = _style(choice, group), group[group.winner.name]
+    figures = [
+        Figure("Best raw value", raw.estimate, style, raw.name),
+        Figure("Expected disappointment", group.expected_disappointment, style, "in going by the raw values"),
+    ]
+    if group.choice not in group.names:
+        return figures
+    pick = group[group.choice]
+    return [
+        Figure("The top pick is worth", pick.adjusted, style, pick.name),
+        Figure("Chance it is the best", pick.prob_best, CHANCE),
+        *figures,
+    ]
+
+
+def _group(choice: Choice, group: Group, suffix: str) -> Iterator[Section]:
+    style, winner = _style(choice, group), group.winner
+    rows = list(
+        dict.fromkeys([*_best_first(choice, group)[:MOST_ROWS].tolist(), group.names.index(winner.name)])
+    )
+    names, shown = (
+        [group.names[row] for row in rows],
+        {key: values[rows] for key, values in group.columns.items()},
+    )
+    chart = before_and_after(
+        f"options{suffix}",
+        "Each option's value"
+        + f" ({len(rows)} of {len(group):,}, the best first)" * (len(rows) < len(group)),
+        names,
+        Series("Raw", shown["estimate"].tolist()),
+        Series("Adjusted", shown["adjusted"].tolist()),
+        band=Series(_range_name(choice), shown["low"].tolist(), shown["high"].tolist()),
+        x=axis(_measure(choice), percent=choice.is_rate, zero=False, padding=12),
+        style=style,
+        extra=threshold("Status quo", x=choice.status_quo)
+        if isinstance(choice.status_quo, float | int)
+        else (),
+    )
+    grid = Grid("Options", [Column("Option", names, TEXT), *_values(choice, shown, style)], in_workbook=False)
+    title = f"{group.name}: raw against adjusted" if suffix else "Raw against adjusted"
+    yield Section(title, [*(verdict(choice, group) if suffix else [_WHY]), chart, grid])
+    figures = [
+        Figure("Raw value", group[winner.name].estimate, style),
+        Figure("Hybrid", winner.hybrid, style, "The one to quote."),
+        Figure("Conditional", winner.conditional, style, "Very wide when the race was close."),
+        Figure("Bootstrap", winner.bootstrap, style),
+        Figure("Cross-fitted", winner.crossfit, style),
+    ]
+    text = (
+        f"These allow for {winner.name} having been picked as the best raw value, and assume nothing "
+        f"about how alike the options are.  Brackets hold the {_range_name(choice)}."
+    )
+    yield Section(f"A second opinion on {winner.name}", [text, Facts(figures)])
+
+
+def _values(choice: Choice, columns: dict[str, FloatArray], style: Style | Sequence[Style]) -> list[Column]:
+    cells = {key: values.tolist() for key, values in columns.items()}
+    return [
+        Column("Raw", cells["estimate"], style),
+        Column("Standard error", cells["se"], style),
+        Column("Adjusted", cells["adjusted"], style),
+        Column(_range_name(choice), cells["low"], style, cells["high"]),
+        *(Column(header, cells[key], CHANCE) for key, header in CHANCES.items() if key in cells),
+    ]
+
+
+def _options(choice: Choice, *, shown: bool = True) -> Grid:
+    ranked = [(group, _best_first(choice, group)) for group in choice.groups]
+    numbers = {
+        key: np.concatenate([group.columns[key][order] for group, order in ranked])
+        for key in choice.groups[0].columns
+    }
+    columns = [
+        Column("Group", [group.name for group, order in ranked for _ in range(len(order))], TEXT),
+        Column("Option", [group.names[row] for group, order in ranked for row in order.tolist()], TEXT),
+        *_values(
+            choice, numbers, [style for group, _ in ranked for style in [_style(choice, group)] * len(group)]
+        ),
+    ]
+    return Grid(
+        "Every option",
+        columns[choice.groups[0].name is None :],
+        "folded" if shown else "no",
+        compared=("Raw", "Adjusted") * (len(ranked) == 1),
+    )
+
+
+def _decisions(choice: Choice, *, shown: bool) -> Grid:
+    groups, within = choice.groups, _range_name(choice)
+    styles = [_style(choice, group) for group in groups]
+    picks = [
+        group.option(group.names.index(group.choice)) if group.choice in group.names else None
+        for group in groups
+    ]
+    raws = [group.option(group.names.index(group.winner.name)) for group in groups]
+    columns = [
+        Column("Group", [group.name for group in groups], TEXT),
+        Column("Choose", [", ".join(group.top) for group in groups], TEXT),
+        *estimate_columns("Worth", within, [pick.adjusted if pick else None for pick in picks], styles),
+        Column("Chance best", [pick and pick.prob_best for pick in picks], CHANCE),
+        Column("Raw pick", [raw.name for raw in raws], TEXT),
+        Column("Its raw value", [raw.estimate for raw in raws], styles),
+        Column("Its adjusted value", [raw.adjusted.mean for raw in raws], styles),
+        Column(
+            "Expected disappointment",
+            [group.expected_disappointment for group in groups],
+            styles,
+            on_page=False,
+        ),
+        *estimate_columns("Hybrid", within, [group.winner.hybrid for group in groups], styles, on_page=False),
+        *estimate_columns(
+            "Conditional", within, [group.winner.conditional for group in groups], styles, on_page=False
+        ),
+        Column("Bootstrap", [group.winner.bootstrap for group in groups], styles, on_page=False),
+        Column("Cross-fitted", [group.winner.crossfit for group in groups], styles, on_page=False),
+    ]
+    return Grid(
+        "Every decision", columns, "no" if not shown else "open" if len(groups) <= 2 * MOST_ROWS else "folded"
+    )
+
+
+def _scatter(choice: Choice) -> Chart:
+    """Options by raw and adjusted value. Too many to draw are thinned evenly, the raw picks apart."""
+    groups = choice.groups
+    raw, adjusted = (
+        np.concatenate([group.columns[key] for group in groups]) for key in ("estimate", "adjusted")
+    )
+    starts = np.cumsum([0, *map(len, groups)])
+    picks = np.array(
+        [start + group.names.index(group.winner.name) for start, group in zip(starts, groups, strict=False)]
+    )
+    stride = -(-len(raw) // _MOST_POINTS)
+    others, picks = np.delete(np.arange(len(raw)), picks)[::stride], picks[::stride]
+    drawn = raw[np.concatenate([others, picks])]
+    small = 22 if len(drawn) > 200 else 50
+    layers = [
+        diagonal(float(drawn.min()), float(drawn.max())),
+        layer("point", dot(BLUE, small) | {"opacity": 0.4}, x=raw[others], y=adjusted[others]),
+        layer(
+            "point",
+            dot(ORANGE, 2 * small) | {"shape": "diamond", "opacity": 0.85},
+            x=raw[picks],
+            y=adjusted[picks],
+        ),
+    ]
+    x, y = (
+        axis(f"{kind} {'rate' if choice.is_rate else 'value'}", percent=choice.is_rate, zero=False)
+        for kind in ("Raw", "Adjusted")
+    )
+    keys = [
+        Key("Best raw value" + " in its group" * (len(groups) > 1), "diamond", ORANGE),
+        Key("Other options", "dot", BLUE),
+        Key("No adjustment", "dashes", GREY),
+    ]
+    title = "Raw and adjusted values" + f" (1 in {stride:,} drawn)" * (stride > 1)
+    return Chart("shrinkage", title, [panel(layers, x=x, y=y, height=320)], keys)

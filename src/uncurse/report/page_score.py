@@ -1,0 +1,98 @@
+"""A score's report."""
+
+from collections.abc import Iterator
+
+from uncurse.planning.scoring import Score
+from uncurse.report import planning_parts as parts
+from uncurse.report import wording
+from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, ladder
+from uncurse.report.document import Document, Section
+from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
+from uncurse.report.marks import axis
+from uncurse.report.numbers import amount
+
+
+def document(score: Score) -> Document:
+    context = score.context
+    today = "" if score.current_budget is None else f"against {amount(score.current_budget)} today"
+    figures = [
+        Figure("This plan spends", score.spent, note=today),
+        parts.gain_figure(score.expected_uplift, context)
+        if score.expected_uplift
+        else Figure(f"Expected {context.source.outcome}", score.response),
+        parts.odds_figure(score.expected_uplift, score.net_uplift, context),
+        Figure("The best plan adds", score.shortfall, SIGNED),
+    ]
+
+    def sections() -> Iterator[Section]:
+        yield _allocation(score)
+        yield _totals(score)
+        text = "Where the next dollar returns more in one channel than another, moving money would gain."
+        yield Section("Does the next dollar pay?", [text, parts.returns_chart(score.channels, context)])
+        yield _rules(score)
+
+    return parts.planning_document(
+        "Score of a proposed plan", context, wording.verdict(score), figures, sections
+    )
+
+
+def _allocation(score: Score) -> Section:
+    context, arms = score.context, sorted(score.channels, key=lambda arm: -arm.spend)
+    shown, cut = parts.largest(arms, lambda arm: arm.spend)
+    chart = before_and_after(
+        "allocation",
+        f"Spend by channel{cut}",
+        [arm.name for arm in shown],
+        Series("Today", [arm.current_spend for arm in shown]),
+        Series("This plan", [arm.spend for arm in shown]),
+        rival=Series("Best plan", [arm.best_spend for arm in shown]),
+        x=axis(parts.SPEND, zero=True),
+    )
+    responses = [arm.response for arm in arms]
+    columns = [
+        *parts.label_columns(arms),
+        Column("Today", [arm.current_spend for arm in arms]),
+        Column("This plan", [arm.spend for arm in arms]),
+        Column("Best plan", [arm.best_spend for arm in arms]),
+        *estimate_columns(
+            f"Plan's {context.source.outcome}", wording.range_name(context), responses, on_page=False
+        ),
+        *parts.return_columns(wording.return_name(context), [arm.marginal_roas for arm in arms], context),
+        Column("Note", ["Beyond any past spend" * arm.extrapolated for arm in arms], TEXT),
+    ]
+    compared = ("Today", "This plan", "Best plan")
+    grid = Grid("Plan", columns, "open" if len(arms) <= 2 * MOST_ROWS else "folded", compared=compared)
+    return Section("Where the money goes", [chart, grid])
+
+
+def _totals(score: Score) -> Section:
+    measure, within = f"Total {score.context.source.outcome}", wording.range_name(score.context)
+    totals = {
+        "Today's plan": score.current_response,
+        "This plan": score.response,
+        "The best allowed plan": score.best_response,
+    }
+    steps = known(Figure(label, total) for label, total in totals.items())
+    strong = int(score.current_response is not None)
+    columns = [Column("Plan", list(totals), TEXT), *estimate_columns(measure, within, list(totals.values()))]
+    text = "The totals rise and fall together, so the gaps between them are surer than these ranges suggest."
+    return Section(
+        "What each plan should bring",
+        [
+            text * (score.n_draws > 1 and len(steps) > 1),
+            ladder("totals", f"{measure} under each plan", steps, measure, strong=strong, range_name=within),
+            Grid("Totals", columns, "no"),
+        ],
+    )
+
+
+def _rules(score: Score) -> Section:
+    rules = score.broken_rules
+    columns = [
+        Column("Broken rule", [rule.name for rule in rules], TEXT),
+        Column("The rule sets", [rule.amount for rule in rules]),
+        Column("This plan has", [rule.actual for rule in rules]),
+    ]
+    return Section(
+        "Does it keep to the rules?", [Grid("Broken rules", columns) if rules else "It breaks no rule."]
+    )
