@@ -1,6 +1,7 @@
 """The readers against small models that the real peers saved, with the peers' own numbers."""
 
 import json
+import re
 from itertools import product
 from types import SimpleNamespace
 
@@ -18,7 +19,9 @@ from uncurse.response.window import replay
 
 PYMC, OLD_PYMC, MERIDIAN = "pymc-marketing-1.3.0", "pymc-marketing-0.19.4", "meridian-2.1.0"
 PLAIN = f"{PYMC}/logistic_geometric_adstock_first.nc"
-READABLE = [name for name in archives.names(".nc", ".binpb", ".txtpb") if "refused" not in name]
+READABLE = [
+    name for name in archives.names(".nc", ".binpb", ".txtpb") if not re.search("refused|log_link", name)
+]
 
 
 def assert_equals_peer(model, name):
@@ -88,7 +91,6 @@ def test_divergences_are_reported(tmp_path):
     ("name", "cause"),
     [
         (f"{PYMC}/refused_mode.nc", "mode='Overlap'"),
-        (f"{PYMC}/refused_log_link.nc", "log link"),
         (f"{OLD_PYMC}/refused_lognormal.nc", "log link"),
     ],
 )

@@ -77,7 +77,8 @@ class ClimbingChooser(Chooser):
             return draws, *ascend(evaluate, starts, region, separable=False, tolerance=_ROUGH, max_steps=100)
 
         spend, totals = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws)
-        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // 64))
+        size = int(np.clip(2**13 // len(start), 64, 512))
+        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // size))
         for draws, model, values in steps(
             in_order(solve, blocks), "Planning under each draw", surface.n_draws
         ):

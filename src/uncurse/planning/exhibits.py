@@ -54,12 +54,17 @@ def response_curves(plan: Plan) -> list[ResponseCurve]:
     highest = np.minimum(np.where(wanted > 0, wanted, plan.budget), total_at(arms.most))
     lowest = np.minimum(arms.least @ members, highest)
     totals = lowest + (highest - lowest) * np.linspace(0, 1, 33 if len(arms) <= 200 else 13)[:, None] ** 1.5
-    draws = np.arange(0, surface.n_draws, -(-surface.n_draws * len(arms) // _BAND_CELLS))
+    cells = max(len(arms), 1000 if surface.channels_interact else 1)
+    draws = np.arange(0, surface.n_draws, -(-surface.n_draws * cells // _BAND_CELLS))
     summaries = []
     for total in totals:
-        response = (
-            surface.evaluate(np.clip(shares * (members @ total), arms.least, arms.most), draws)[0] @ members
-        )
+        moved = np.clip(shares * (members @ total), arms.least, arms.most)
+        if surface.channels_interact:  # each channel moves alone, with the others as planned
+            response = np.column_stack(
+                [surface.evaluate(np.where(own > 0, moved, spend), draws)[0] @ own for own in members.T]
+            )
+        else:
+            response = surface.evaluate(moved, draws)[0] @ members
         summaries.append([response.mean(axis=0), *interval(response, plan.level)])
     bands, observed = np.array(summaries), total_at(arms.observed)
     return [

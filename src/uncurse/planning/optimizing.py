@@ -18,6 +18,7 @@ from uncurse.planning.problem import Problem
 from uncurse.planning.results import Context, Return, Uplift
 from uncurse.planning.rule_prices import rule_prices
 from uncurse.planning.valuation import Valuation, choosing_folds, sampling_gap, value
+from uncurse.response.rescaling import rescaled
 from uncurse.solver.region import Region
 
 
@@ -63,11 +64,13 @@ def _readings(
     if problem.pooling is None or problem.today_response is None:
         return None, None
     draws, chosen_pooled = valuation.draws, problem.settings.pool
-    factors = problem.pooling.factors[draws]
-    gain = (
-        (valuation.held_response - problem.today_response[draws])
-        * (1 / factors if chosen_pooled else factors)
-    ).sum(axis=1)
+    if problem.fitted.channels_interact:
+        assert problem.arms.current is not None
+        surface = problem.fitted if chosen_pooled else rescaled(problem.fitted, problem.pooling.factors)
+        gain = surface.total(valuation.held_spend, draws)[0] - surface.total(problem.arms.current, draws)[0]
+    else:
+        factors = problem.pooling.factors[draws] ** (-1 if chosen_pooled else 1)
+        gain = ((valuation.held_response - problem.today_response[draws]) * factors).sum(axis=1)
     other = context.uplift(gain, problem.task.folds.standard_error(gain, draws))
     return (expected, other) if chosen_pooled else (other, expected)
 

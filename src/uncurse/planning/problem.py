@@ -43,6 +43,8 @@ class Problem:
         The frequencies that the plan buys at, where they differ from today's.
     pooling
         The pooled reading of an imported model. Under `settings.pool` the task's surface has it applied.
+    fitted
+        The plan's surface before any pooling.
     """
 
     settings: Settings
@@ -52,6 +54,7 @@ class Problem:
     today_response: FloatArray | None
     frequencies: dict[str, float]
     pooling: Pooling | None
+    fitted: Surface
 
     @classmethod
     def of(cls, source: MediaModel | Surface, settings: Settings) -> "Problem":
@@ -69,14 +72,18 @@ class Problem:
         response, slopes = (None, None) if current is None else today_surface.evaluate(current)
         pooling = _pooling(source, today_surface, settings, slopes)
         today = current if surface is today_surface else None
-        if pooling and settings.pool and response is not None:
-            surface, response = rescaled(surface, pooling.factors), response * pooling.factors
+        fitted = surface
+        if pooling and settings.pool and current is not None and response is not None:
+            surface = rescaled(fitted, pooling.factors)
+            response = (
+                surface.evaluate(current)[0] if fitted.channels_interact else response * pooling.factors
+            )
         total = np.zeros(surface.n_draws) if response is None else response.sum(axis=1)
         folds = Folds.of(surface.n_draws, surface.source.n_chains, settings.seed)
         task = Task(
             surface, _objective(settings, goal, surface.arms), folds, today, total, settings.time_limit
         )
-        problem = cls(settings, task, limits, goal, response, frequencies, pooling)
+        problem = cls(settings, task, limits, goal, response, frequencies, pooling, fitted)
         problem._check_goal()
         return problem
 

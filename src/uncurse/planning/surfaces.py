@@ -51,6 +51,10 @@ def surfaces(
 
 
 def _over(model: MediaModel, window: Window, by: str) -> Surface:
+    if model.baseline is not None:
+        from uncurse.response.log_link import log_linked
+
+        return log_linked(model, window, by)
     if by in ("period", "month"):
         from uncurse.response.schedule import schedule_of
 

@@ -24,15 +24,16 @@ class Valuation:
         The draws that numbers are reported from; every array here runs over them.
     response, slope
         Of the plan itself, shape (draw, arm).
-    held_response, held_price
-        The response and the shadow price, in units of outcome, of a plan that the draw did not help to
-        choose. There is no price where no more can be spent.
+    held_spend, held_response, held_price
+        A plan that the draw did not help to choose (or one plan for all), its response, and its shadow
+        price in units of outcome. There is no price where no more can be spent.
     """
 
     choice: Choice
     draws: IntArray
     response: FloatArray
     slope: FloatArray
+    held_spend: FloatArray
     held_response: FloatArray
     held_price: FloatArray | None
 
@@ -53,15 +54,17 @@ def value(problem: Problem, chooser: Chooser, region: Region, choice: Choice) ->
     draws = task.folds.draws(chosen_on if chosen_on.all() else ~chosen_on)
     response, slope = task.surface.evaluate(choice.spend, draws)
     direction = choice.model.budget_direction(region)[0]
-    held, price = response, slope @ direction
+    held_spend, held, price = choice.spend, response, slope @ direction
     if crossfit:
         models, fold = chooser.several(region, choice.spend, ~_ONE_FOLD), task.folds.of_draw
-        held, held_slope = task.surface.evaluate(np.vstack([model.spend for model in models])[fold])
+        held_spend = np.vstack([model.spend for model in models])[fold]
+        held, held_slope = task.surface.evaluate(held_spend)
         directions = np.vstack([model.budget_direction(region) for model in models])
         price = np.einsum("da,da->d", held_slope, directions[fold])
     if task.today is not None and np.array_equal(choice.spend, task.today):
-        held = response  # keeping today's plan changes nothing, whatever the folds would have done
-    return Valuation(choice, draws, response, slope, held, price if direction.any() else None)
+        # Keeping today's plan changes nothing, whatever the folds would have done.
+        held_spend, held = choice.spend, response
+    return Valuation(choice, draws, response, slope, held_spend, held, price if direction.any() else None)
 
 
 def sampling_gap(problem: Problem, chooser: Chooser, region: Region, spend: FloatArray) -> float | None:

@@ -1,7 +1,7 @@
 """Responses that are a sum over arms."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numpy.typing import ArrayLike
 
@@ -70,3 +70,46 @@ class Curves(Surface):
         return SampledCurves(
             spend, response, channels=channels, current=current, geos=geos, observed=observed, source=source
         )
+
+    @staticmethod
+    def from_function(
+        function: Callable[[FloatArray], ArrayLike],
+        *,
+        channels: Sequence[str],
+        current: ArrayLike | None = None,
+        most: ArrayLike | None = None,
+        source: Source = Source("a function of spend"),  # noqa: B008  (frozen)
+    ) -> "Curves":
+        """Curves for any model whose channels add up, sampled from a function of spend.
+
+        Parameters
+        ----------
+        function
+            Takes each channel's total spend, shape (channel,), and returns draws of each channel's
+            response, shape (draw, channel), or of the total, shape (draw,). Every call must use the same
+            draws. What it returns at zero spend is counted as carried in. It is called 45 to 300 times,
+            or that many for each channel if it returns totals, and never again.
+        channels
+            The names, in the order of the spends.
+        current
+            Today's spend on each channel, as a sequence or by name.
+        most
+            The spend at which the curves end: one number, or one per channel. By default, four times
+            `current`, or four times its mean for a channel without spend.
+
+        Raises
+        ------
+        InputError
+            If an answer has the wrong shape, is not finite, or changes between calls, or, as
+            `UnsupportedModel`, if one channel's response depends on another's spend.
+
+        Examples
+        --------
+        >>> effects = np.array([[7.0, 6.0], [9.0, 6.0], [8.0, 6.0]])
+        >>> curves = Curves.from_function(lambda x: effects * x**0.5, channels=["tv", "search"], most=100)
+        >>> curves.evaluate([64, 36])[0].mean(axis=0).round(3)
+        array([64., 36.])
+        """
+        from uncurse.response.function_curves import curves_from_function
+
+        return curves_from_function(function, channels=channels, current=current, most=most, source=source)

@@ -35,7 +35,7 @@ class Repriced(Surface):
     def __init__(self, inner: Surface, prices: Prices) -> None:
         self.inner, self.prices = inner, prices
         self.source, self.n_draws, self.dates = inner.source, inner.n_draws, inner.dates
-        arms = inner.arms
+        self.channels_interact, arms = inner.channels_interact, inner.arms
         self.arms = replace(
             arms,
             least=prices.cost(arms.least),

@@ -4,6 +4,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.response.curves import Curves
+from uncurse.response.pricing import Repriced
 from uncurse.response.surface import Surface
 
 
@@ -44,5 +45,15 @@ class RescaledCurves(Rescaled, Curves):
         return value * factors, slope * factors
 
 
-def rescaled(surface: Surface, factors: FloatArray) -> Surface:
+def rescaled(surface: Surface, factors: FloatArray, today: FloatArray | None = None) -> Surface:
+    """A surface whose slopes at today's plan are multiplied by `factors`, one for all of a channel's arms."""
+    if surface.channels_interact:
+        from uncurse.response.log_link import LogLinked
+
+        today = surface.arms.current if today is None else today
+        assert today is not None
+        if isinstance(surface, Repriced):
+            return Repriced(rescaled(surface.inner, factors, surface.prices.units(today)[0]), surface.prices)
+        assert isinstance(surface, LogLinked)
+        return surface.rescaled(factors, today)
     return RescaledCurves(surface, factors) if isinstance(surface, Curves) else Rescaled(surface, factors)

@@ -12,6 +12,7 @@ from uncurse.numerics import spline
 from uncurse.response.arms import Arms
 from uncurse.response.curves import Curves
 from uncurse.response.knot_slopes import knot_slopes, stencils
+from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 
 
@@ -31,6 +32,8 @@ class SampledCurves(Curves):
         observed: ArrayLike | None,
         source: Source,
     ) -> None:
+        if len(shape := getattr(response, "shape", ())) in (2, 3):
+            _require_small(shape)  # before a copy is made in double precision
         self.grid, samples = _shaped(_numbers(spend, "spend"), _numbers(response, "response"))
         self.n_draws, n_arms, _ = samples.shape
         self.source = source
@@ -51,9 +54,9 @@ class SampledCurves(Curves):
         counts = _point_counts(self.grid, names)
         _check_samples(samples, self.grid, names)
         today = (
-            None if current is None else _within_grid(_per_arm(current, names, "current"), self.grid, names)
+            None if current is None else _within_grid(per_arm(current, names, "current"), self.grid, names)
         )
-        limit = most if observed is None else _per_arm(observed, names, "observed")
+        limit = most if observed is None else per_arm(observed, names, "observed")
         self.arms = Arms(labels["channels"], today, today, least, most, limit, labels["geos"])
         self._carried_in = samples[:, :, 0] @ (least == 0).astype(float)
         self._values = samples - samples[:, :, :1] * (least == 0)[:, None]
@@ -79,6 +82,11 @@ def _check_samples(samples: FloatArray, grid: FloatArray, names: Sequence[str]) 
     )
 
 
+def _require_small(shape: tuple[int, ...]) -> None:
+    n_draws, n_arms, n_points = (1, *shape)[-3:]
+    require_plannable(n_draws, n_arms, n_points=n_points, fewer_arms="join some of the curves")
+
+
 def _numbers(values: ArrayLike, name: str) -> FloatArray:
     try:
         return np.asarray(values, dtype=float)
@@ -93,6 +101,7 @@ def _shaped(spend: FloatArray, response: FloatArray) -> tuple[FloatArray, FloatA
             f"`spend` has shape {spend.shape} and `response` has shape {response.shape}. They must be "
             "(channel, point) and (draw, channel, point)."
         )
+    _require_small(samples.shape)
     return np.array(np.broadcast_to(spend, samples.shape[1:]), order="C"), np.ascontiguousarray(samples)
 
 
@@ -112,7 +121,8 @@ def _point_counts(grid: FloatArray, names: Sequence[str]) -> IntArray:
     return counts
 
 
-def _per_arm(values: ArrayLike, names: Sequence[str], name: str) -> FloatArray:
+def per_arm(values: ArrayLike, names: Sequence[str], name: str) -> FloatArray:
+    """One number for each of `names`, from a sequence or by name. `name` words the errors."""
     labelled = hasattr(values, "items") and all(isinstance(key, str) for key, _ in values.items())
     if labelled or isinstance(values, Mapping):
         by_name = {match(str(key), names, kind="channel"): value for key, value in values.items()}  # type: ignore[union-attr]

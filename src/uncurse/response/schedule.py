@@ -15,6 +15,7 @@ from uncurse.response.flighting import ratio
 from uncurse.response.model import MediaModel
 from uncurse.response.model_curves import carried_in
 from uncurse.response.saturation import saturate
+from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 from uncurse.response.surface import Surface
 from uncurse.response.timeline import CARRY_FIRST, REACH, Effects, Layout, Timeline, row_gain
@@ -49,12 +50,8 @@ class Schedule(Surface):
         return response.sum(axis=1), slope
 
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
-        """A channel's response is attributed to its periods in proportion to spend times slope."""
         response, slope = self._by_channel(spend, draws)
-        shares = (spend * (np.abs(slope) + 1e-300)).reshape(*response.shape, -1)
-        return (response[..., None] * ratio(shares, shares.sum(axis=2, keepdims=True))).reshape(
-            slope.shape
-        ), slope
+        return attributed(response, spend, slope), slope
 
     def carried_in(self, draws: IntArray) -> FloatArray:
         return self._carried_in[draws].sum(axis=1)
@@ -93,12 +90,20 @@ class Schedule(Surface):
         return response, slope
 
 
+def attributed(response: FloatArray, spend: FloatArray, slope: FloatArray) -> FloatArray:
+    """Each channel's response (draw, channel), shared among its periods by spend times slope."""
+    shares = (spend * (np.abs(slope) + 1e-300)).reshape(*response.shape, -1)
+    return (response[..., None] * ratio(shares, shares.sum(axis=2, keepdims=True))).reshape(slope.shape)
+
+
 def schedule_of(model: MediaModel, window: Window, *, by_month: bool) -> Schedule:
     """Arms by channel and period, or by channel and the month in which a period starts."""
     calendar = Calendar(model, window)
     labels, slot = np.unique(
         calendar.dates.astype("datetime64[M]" if by_month else "datetime64[D]"), return_inverse=True
     )
+    coarser = "plan fewer periods" if by_month else "plan fewer periods or by month"
+    require_plannable(model.n_draws, len(labels) * len(model.channels), fewer_arms=coarser)
     members = (slot == np.arange(len(labels))[:, None]).astype(float)
     timelines, levels = [], []
     for channel in model.channels:

@@ -21,12 +21,15 @@ class Surface(ABC):
     ----------
     dates
         The first and last period of the window, where there is one.
+    channels_interact
+        Whether one channel's spend changes what another's brings.
     """
 
     arms: Arms
     source: Source
     n_draws: int
     dates: tuple[str, str] | None = None
+    channels_interact = False
 
     @abstractmethod
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -65,8 +68,11 @@ class Surface(ABC):
 
     def blocks(self, n_draws: int, n_points: int = 1) -> Iterator[slice]:
         """Runs of draws that are small enough to evaluate at `n_points` spends for each arm."""
-        size = int(min(max(_BLOCK_CELLS // (len(self.arms) * max(n_points, 8)), 16), _BLOCK_DRAWS))
+        size = self.block_size(n_points)
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
+
+    def block_size(self, n_points: int) -> int:
+        return int(min(max(_BLOCK_CELLS // (len(self.arms) * max(n_points, 8)), 16), _BLOCK_DRAWS))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.source.tool}: {len(self.arms)} arms, {self.n_draws} draws)"

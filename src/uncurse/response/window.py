@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from uncurse.arrays import DateArray, FloatArray
-from uncurse.errors import InputError
+from uncurse.arrays import DateArray, FloatArray, IntArray
+from uncurse.errors import InputError, UnsupportedModel
 from uncurse.response.arms import Arms
 from uncurse.response.dates import cadence_of
 from uncurse.response.flighting import Flighting, ratio, year_earlier
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.model_curves import ModelCurves
+from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 from uncurse.response.timeline import Timeline
 
@@ -56,6 +57,8 @@ class Calendar:
     dates: DateArray
 
     def __init__(self, model: MediaModel, window: Window) -> None:
+        if model.baseline is not None:
+            raise UnsupportedModel("The model has a log link, so it has no separate curve for each channel.")
         self.model, self.window = model, window
         self._observed = np.arange(model.n_lead_in, len(model.dates))
         # A replay repeats whatever dates were fitted, so it asks for no cadence unless it discounts.
@@ -84,6 +87,13 @@ class Calendar:
     @property
     def span(self) -> tuple[str, str]:
         return str(self.dates[0]), str(self.dates[-1])
+
+    @property
+    def like_rows(self) -> IntArray:
+        """The period of the history that each row repeats: itself, or the one a year earlier."""
+        if self.window.history:
+            return np.arange(len(self._worth))
+        return self._year[(np.arange(len(self._worth)) - self.n_before) % len(self._year)]
 
     def flighting(self, channel: Channel, *, by_geo: bool) -> Flighting:
         """How a channel buys in the window."""
@@ -170,6 +180,8 @@ def curves_of(model: MediaModel, window: Window, *, by_geo: bool = False) -> Mod
     """One curve per channel, keeping its split over geos, or one per channel and geo."""
     if by_geo and not model.geos:
         raise InputError("This model has no geos, so it cannot be planned by geo. Leave out --by geo.")
+    n_arms = len(model.channels) * (len(model.geos) if by_geo else 1)
+    require_plannable(model.n_draws, n_arms, fewer_arms="plan by channel" if by_geo else "join some channels")
     calendar = Calendar(model, window)
     timelines, levels = [], []
     for channel in model.channels:

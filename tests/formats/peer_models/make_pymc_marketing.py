@@ -34,6 +34,7 @@ CHANNELS = ["tv", "Search €", "audio"]
 DATES = pd.date_range("2023-01-02", periods=20, freq="W-MON")
 LABELS = {"geo": ["south", "north"], "brand": ["b", "a", "c"]}
 MULTIPLES = (0.5, 1.0, 1.5)
+TOTAL = "total_media_contribution_original_scale"
 SAMPLE = {"chain": 2, "draw": 4}
 
 
@@ -162,8 +163,27 @@ def write_variants(folder):
         future = table.head(6).assign(date=table["date"] + pd.Timedelta(weeks=20), tv=1.0)
         model.sample_posterior_predictive(future, progressbar=False)
         model.save(str(folder / "legacy_after_forecast.nc"))
-    else:
-        write(folder, "refused_log_link", saturation=parts.LogSaturation(), link="log")
+
+
+def write_log_links(folder):
+    """Channels multiply, so the JSON holds the library's total with each geo and channel scaled apart."""
+    tame = {"intercept": Prior("Normal", mu=-1, sigma=0.3)}
+    small_basis = {"media_tvp_config": pymc_marketing.hsgp_kwargs.HSGPKwargs(m=5)}
+    variants = {
+        "log_link": {"saturation": parts.LogSaturation(), "yearly_seasonality": 1, "model_config": tame},
+        "log_link_geo": {"dims": ("geo",), "adstock_first": False, "yearly_seasonality": 1},
+        "log_link_time_varying": {"dims": ("geo",), "time_varying_media": True, "model_config": small_basis},
+    }
+    for name, options in variants.items():
+        model, _ = write(folder, name, link="log", **options)
+        graph, posterior = model.model, model.idata["posterior"].to_dataset()
+        media, cases = graph["channel_data"].get_value(), []
+        for shape in (media.shape[-1:], media.shape[1:]):
+            multiples = np.random.default_rng(3).uniform(0, 2, shape)
+            pm.set_data({"channel_data": media * multiples}, model=graph)
+            drawn = pm.compute_deterministics(posterior, var_names=[TOTAL], model=graph, progressbar=False)
+            cases.append({"multiples": multiples.tolist(), "total": drawn[TOTAL].values.ravel().tolist()})
+        (folder / f"{name}.json").write_text(json.dumps(cases))
 
 
 if __name__ == "__main__":
@@ -172,6 +192,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         write_variants(Path(scratch))
         write_families(Path(scratch))
+        if not OLD:
+            write_log_links(Path(scratch))
         shutil.make_archive(
             Path(__file__).with_name(f"pymc-marketing-{VERSION}"), "xztar", scratch, owner="root"
         )
