@@ -64,6 +64,7 @@ class Context:
 
     def uplift(self, draws: FloatArray, mc_error: float | None = None) -> Uplift:
         found = Estimate.of(draws, self.level)
+        mc_error = mc_error if self.source.is_posterior else None
         return Uplift(
             found.mean,
             found.low,

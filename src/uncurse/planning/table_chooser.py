@@ -73,18 +73,11 @@ class TableChooser(Chooser):
 
     def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
         task, n_draws = self.task, self.task.surface.n_draws
-        prices = (
-            None
-            if region.is_box
-            else maximize(self.tabulation.means(task.folds.everything[None]), region, start, seconds=0).prices
-        )
 
         def solve(block: tuple[IntArray, Table]) -> tuple[IntArray, Solutions]:
             draws, table = block
             seconds = 0.25 * task.time_limit * len(draws) / n_draws
-            return draws, maximize(
-                table, region, start, tolerance=1e-5, precision=1e-5, seconds=seconds, prices=prices
-            )
+            return draws, maximize(table, region, start, tolerance=1e-5, precision=2e-4, seconds=seconds)
 
         spend, (totals, bounds) = np.empty((n_draws, len(start))), np.empty((2, n_draws))
         for draws, found in steps(

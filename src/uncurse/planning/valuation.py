@@ -70,10 +70,10 @@ def value(problem: Problem, chooser: Chooser, region: Region, choice: Choice) ->
 def sampling_gap(problem: Problem, chooser: Chooser, region: Region, spend: FloatArray) -> float | None:
     """What the plan of the first five folds may lose to the best one, judged on the other five.
 
-    The bound needs two draws in a batch, and does not hold for a quantile.
+    The bound needs two draws in a batch, and does not hold for a quantile or for rival models.
     """
     task = problem.task
-    if task.surface.n_draws < 2 * N_FOLDS or task.objective.kind == "p":
+    if task.surface.n_draws < 2 * N_FOLDS or task.objective.kind == "p" or not task.surface.source.is_posterior:
         return None
     batches = _ONE_FOLD[~_FIRST_HALF]
     plans = np.vstack(

@@ -62,7 +62,7 @@ def read(lines: FloatArray, counts: IntArray, arm: int, spend: float) -> tuple[f
 
 
 @inlined
-def _profit_slope(hulls: FloatArray, arm: int, k: int, price: float, centre: float, pull: float) -> float:
+def profit_slope(hulls: FloatArray, arm: int, k: int, price: float, centre: float, pull: float) -> float:
     return hulls[arm, k, SLOPE] - price - pull * (hulls[arm, k, SPEND] - centre)
 
 
@@ -77,18 +77,18 @@ def respond(
     """
     last = counts[arm] - 1
     k = min(near, last)
-    here = _profit_slope(hulls, arm, k, price, centre, pull)
+    here = profit_slope(hulls, arm, k, price, centre, pull)
     after = here
     if here < 0.0:
         while here < 0.0 and k > 0:
             k -= 1
-            after, here = here, _profit_slope(hulls, arm, k, price, centre, pull)
+            after, here = here, profit_slope(hulls, arm, k, price, centre, pull)
         if here < 0.0:
             return hulls[arm, 0, SPEND], 0.0, 0
     else:
         while after >= 0.0 and k < last:
             k += 1
-            here, after = after, _profit_slope(hulls, arm, k, price, centre, pull)
+            here, after = after, profit_slope(hulls, arm, k, price, centre, pull)
         if after >= 0.0:
             return hulls[arm, last, SPEND], 0.0, last
         k -= 1

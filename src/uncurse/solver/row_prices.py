@@ -11,13 +11,13 @@ import math
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import helper, summing_kernel
-from uncurse.solver.polyline import SPEND, VALUE, read, respond
+from uncurse.numerics.compiling import helper, inlined, summing_kernel
+from uncurse.solver.polyline import SPEND, VALUE, profit_slope, read, respond
 from uncurse.solver.region import Rows
 
 # Rows of the work array, which has one entry per column.
-_CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE, _VERTEX = range(8)
-WORK_ROWS = 8
+_CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE, _VERTEX, _FROM, _TO, _LEAST, _RATE = range(12)
+WORK_ROWS = 12
 _WEAKEST_PULL = 1e-7
 
 
@@ -31,6 +31,28 @@ def _charge(rows: Rows, prices: FloatArray, work: FloatArray, into: int) -> None
         work[into, column] = cost
 
 
+@inlined
+def _locate(
+    hulls: FloatArray, sizes: IntArray, variable: int, work: FloatArray, column: int, cost: float
+) -> None:
+    """Note the range of costs around this one over which a column's demand is a straight line.
+
+    Most steps stay inside it, and then read only the work array, which fits in cache as the hulls do not.
+    """
+    centre, pull = work[_CENTRE, column], work[_PULL, column]
+    level, rate, k = respond(hulls, sizes, variable, cost, centre, pull, int(work[_VERTEX, column]))
+    edge = profit_slope(hulls, variable, k, 0.0, centre, pull)
+    if cost > edge and k == 0:
+        work[_FROM, column], work[_TO, column] = edge, np.inf
+    else:
+        below = (
+            -np.inf if k == sizes[variable] - 1 else profit_slope(hulls, variable, k + 1, 0.0, centre, pull)
+        )
+        work[_FROM, column], work[_TO, column] = below, edge
+    work[_VERTEX, column], work[_RATE, column] = k, rate
+    work[_LEAST, column] = level - rate * (edge - cost)
+
+
 @helper
 def _demand(
     hulls: FloatArray, sizes: IntArray, rows: Rows, work: FloatArray, step: float
@@ -40,10 +62,10 @@ def _demand(
     for column in range(len(rows.variable)):
         trend = work[_TREND, column]
         cost = work[_COST, column] + step * trend
-        centre, pull, near = work[_CENTRE, column], work[_PULL, column], int(work[_VERTEX, column])
-        level, give, work[_VERTEX, column] = respond(
-            hulls, sizes, rows.variable[column], cost, centre, pull, near
-        )
+        if not work[_FROM, column] < cost <= work[_TO, column]:
+            _locate(hulls, sizes, rows.variable[column], work, column, cost)
+        level, give = work[_LEAST, column], work[_RATE, column]
+        level += give * (work[_TO, column] - cost) if give > 0.0 else 0.0
         if not rows.floor[column] <= level <= rows.ceiling[column]:
             level, give = min(max(level, rows.floor[column]), rows.ceiling[column]), 0.0
         work[_LEVEL, column], work[_GIVE, column] = level, give
@@ -193,7 +215,7 @@ def clear_rows(
         for column in range(n_columns):
             variable = rows.variable[column]
             width = hulls[variable, sizes[variable] - 1, SPEND] - hulls[variable, 0, SPEND]
-            work[_CENTRE, column] = work[_LEVEL, column]
+            work[_CENTRE, column], work[_TO, column] = work[_LEVEL, column], -np.inf
             work[_PULL, column] = (
                 strength * max(scale, 1e-3 * abs(work[_COST, column])) / width if width > 0.0 else 0.0
             )
