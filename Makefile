@@ -3,23 +3,18 @@ BIN := .venv/bin
 
 .PHONY: demo test test-slow
 
-demo: .venv/installed .venv/kernels
+demo: .venv/installed
 	$(BIN)/uncurse plan examples/curves.csv --value-per-unit 1
 
-test: .venv/installed-dev .venv/kernels
+test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
 
-test-slow: .venv/installed-dev .venv/kernels
+test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 -m slow
-
-# numba notices an edit to a kernel's own file, but not to the files that it calls into.
-.venv/kernels: $(shell grep -rl --include='*.py' numerics.compiling src) src/uncurse/numerics/compiling.py | $(BIN)/python
-	find src -name '*.nb[ic]' -delete
-	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
