@@ -1,13 +1,31 @@
-"""A progress bar on standard error, for waits that pass two seconds at a terminal."""
+"""Word of a long wait, on standard error: a bar once it passes two seconds at a terminal, or a notice."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _PATIENCE = 2.0
+_notice = threading.Semaphore(0)
+
+
+@contextmanager
+def one_notice() -> Iterator[None]:
+    """Let the first `announce` be printed. Only the command line does, so the library stays silent."""
+    _notice.release()
+    try:
+        yield
+    finally:
+        _notice.acquire(blocking=False)
+
+
+def announce(notice: str) -> None:
+    if _notice.acquire(blocking=False):
+        print(notice, file=sys.stderr)
 
 
 def steps(items: Iterable[T], description: str, total: int) -> Iterator[T]:

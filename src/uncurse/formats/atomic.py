@@ -1,11 +1,14 @@
 """Writing a file whole or not at all."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from uncurse.errors import InputError
+
+_drafts: set[str] = set()
 
 
 def require_new_output(path: Path, inputs: Iterable[Path | None]) -> None:
@@ -21,6 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block finishes."""
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".uncurse-") as folder:
+            _drafts.add(folder)
             draft = Path(folder, path.name)
             yield draft
             draft.replace(path)
@@ -29,3 +33,9 @@ def replacing(path: Path) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged; choose another "
             "place or free some space."
         ) from error
+
+
+def discard_drafts() -> None:
+    """Remove what is half written, for a process that is about to end without unwinding."""
+    for folder in _drafts:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -5,6 +5,10 @@ from typing import Any, TypeVar
 
 import numba
 import numba.extending
+from numba.core.ccallback import CFunc
+from numba.core.sigutils import normalize_signature
+
+from uncurse.numerics.kernel_cache import cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -14,13 +18,24 @@ _SETTINGS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return numba.njit(cache=True, nogil=True, **_SETTINGS)(function)
+    return cached(numba.njit(nogil=True, **_SETTINGS)(function), function)
 
 
 def summing_kernel(function: F) -> F:
     """A `kernel` whose sums may be reordered, which lets reductions use SIMD."""
     settings = _SETTINGS | {"fastmath": {"contract", "reassoc", "nsz"}}
-    return numba.njit(cache=True, nogil=True, **settings)(function)
+    return cached(numba.njit(nogil=True, **settings)(function), function)
+
+
+def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function that foreign code calls at its `address`. It is cached like a `kernel`."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        made = cached(CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"}), function)
+        made.compile()
+        return made
+
+    return compiled
 
 
 def helper(function: F) -> F:

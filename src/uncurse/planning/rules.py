@@ -25,7 +25,7 @@ def _texts(value: Any) -> list[str]:
     return [str(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
 
 
-Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
+Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False, le=1e30)]
 Amount = Annotated[Number, Field(ge=0)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]

@@ -15,6 +15,8 @@ from uncurse.response.knot_slopes import knot_slopes, stencils
 from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 
+_ABSURD = 1e100  # squares and sums of anything larger overflow
+
 
 class SampledCurves(Curves):
     """See `Curves.from_grid`."""
@@ -73,9 +75,9 @@ class SampledCurves(Curves):
 
 
 def _check_samples(samples: FloatArray, grid: FloatArray, names: Sequence[str]) -> None:
-    if np.isfinite([samples.min(), samples.max()]).all():
+    if (np.abs([samples.min(), samples.max()]) < _ABSURD).all():
         return
-    draw, arm, point = np.argwhere(~np.isfinite(samples))[0]
+    draw, arm, point = np.argwhere(~(np.abs(samples) < _ABSURD))[0]
     raise InputError(
         f"The response of {names[arm]!r} is {samples[draw, arm, point]} in draw {draw} at spend "
         f"{grid[arm, point]:g}. Correct it or leave that draw out."
@@ -111,7 +113,7 @@ def _point_counts(grid: FloatArray, names: Sequence[str]) -> IntArray:
     rises = np.diff(grid, axis=1)
     padding = np.arange(1, grid.shape[1]) >= counts[:, None]
     problems = {
-        "are not all finite and zero or more": ~(np.isfinite(grid) & (grid >= 0)).all(axis=1),
+        "are not all finite and zero or more": ~((grid < _ABSURD) & (grid >= 0)).all(axis=1),
         "do not increase from one point to the next": np.where(padding, rises != 0, rises <= 0).any(axis=1),
         "are a single point, and a curve needs two": counts < 2,
     }
