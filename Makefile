@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-slow
 
 demo: .venv/installed
-	$(BIN)/uncurse plan examples/curves.csv --value-per-unit 1
+	$(BIN)/uncurse plan examples/history.csv
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,9 +1,12 @@
-from .api import frontier, optimize, score
+from .api import audit, frontier, optimize, score
+from .auditing.result import Audit
 from .choosing.choose import choose
 from .choosing.curse import curse
 from .choosing.portfolio import portfolio_curse
 from .choosing.result import Choice
 from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
+from .fitting.fit import fit
+from .formats.fitted_model import FittedModel
 from .formats.loading import load
 from .formats.table import read_table
 from .inference.estimate import Estimate
@@ -17,9 +20,11 @@ from .response.model import MediaModel
 
 __version__: str
 __all__ = [
+    "Audit",
     "Choice",
     "Curves",
     "Estimate",
+    "FittedModel",
     "Frontier",
     "InfeasiblePlan",
     "InputError",
@@ -29,8 +34,10 @@ __all__ = [
     "Settings",
     "UncurseError",
     "UnsupportedModel",
+    "audit",
     "choose",
     "curse",
+    "fit",
     "frontier",
     "load",
     "optimize",

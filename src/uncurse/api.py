@@ -1,8 +1,10 @@
 """The public verbs. Each takes any source: a model, curves, a file of either, or a history to fit."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from uncurse.errors import InputError
+from uncurse.fitting.fit import FIT_OPTIONS, fit
 from uncurse.formats.loading import load_model
 from uncurse.planning.frontiers import Frontier, trace_frontier
 from uncurse.planning.optimizing import best_plan
@@ -12,6 +14,11 @@ from uncurse.planning.scoring import Score, score_plan
 from uncurse.planning.settings import Settings
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from uncurse.auditing.result import Audit
 
 _TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 
@@ -39,19 +46,21 @@ def optimize(source: Any, budget: float | None = None, **options: Any) -> Plan:
     return best_plan(_problem(source, options | {"budget": budget}))
 
 
-def score(source: Any, spend: Any, **options: Any) -> Score:
+def score(source: Any, spend: Any, *, spend_columns: Any = None, **options: Any) -> Score:
     """Value a typed plan against today's and the best, and list the rules that it breaks.
 
     `spend` maps each arm's name to its total, or is a table with the columns `channel`, `spend` and
     optionally `geo` or `period`, or lists the totals in the arms' order. The options are `optimize`'s;
-    the budget defaults to the plan's own total.
+    the budget defaults to the plan's own total, and `spend_columns` is `fit`'s `spend`.
     """
     from uncurse.formats.plan_table import read_plan
 
     reading = {name: options[name] for name in ("encoding", "decimal", "date_order") if options.get(name)}
     typed = read_plan(spend, **reading)
     return score_plan(
-        _problem(source, options | {"by": options.get("by") or typed.by}), typed.labels, typed.amounts
+        _problem(source, options | {"by": options.get("by") or typed.by, "spend": spend_columns}),
+        typed.labels,
+        typed.amounts,
     )
 
 
@@ -65,16 +74,69 @@ def frontier(
     return trace_frontier(_problem(source, options), budgets=budgets, n_points=points)
 
 
+def audit(
+    source: Any,
+    *,
+    refits: int = 100,
+    executor: "Executor | None" = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> "Audit":
+    """Simulate histories with the user's own spend and noise, and fit and plan each again.
+
+    Parameters
+    ----------
+    source
+        A history, or a model from `fit`.
+    refits
+        Half take a posterior draw as the truth; in the other half today's plan is already the best.
+    executor, scheduler
+        Any `concurrent.futures` executor, or a Dask scheduler's address. By default, all cores. The same
+        seed gives the same result on each.
+    **options
+        Those of `optimize`, apart from a budget or a goal.
+    """
+    from uncurse.auditing.running import check_request, run_audit
+    from uncurse.formats.fitted_model import FittedModel
+
+    settings, others = _split(options)
+    check_request(settings, refits, executor, scheduler)
+    model = _opened(source, settings, others)
+    if not isinstance(model, FittedModel):
+        raise InputError(
+            f"An audit fits again many times, which cannot be done for {model.source.tool}. Give the history "
+            "itself, or a model from `uncurse fit`; for this source, read the plan's pooled uplift."
+        )
+    return run_audit(model, settings, refits, executor, scheduler)
+
+
 def _problem(source: Any, options: dict[str, Any]) -> Problem:
+    settings, others = _split(options)
+    return Problem.of(_opened(source, settings, others), settings)
+
+
+def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """The plan's settings, and the options that are for reading or fitting its source."""
     given = {name: value for name, value in options.items() if value is not None}
-    reading = {name: given.pop(name) for name in _TABLE_OPTIONS if name in given}
-    settings = Settings.of(given)
-    return Problem.of(_opened(source, settings, reading), settings)
+    others = {name: given.pop(name) for name in (*_TABLE_OPTIONS, *FIT_OPTIONS) if name in given}
+    return Settings.of(given), others
 
 
-def _opened(source: Any, settings: Settings, reading: dict[str, Any]) -> MediaModel | Surface:
-    if isinstance(source, MediaModel | Surface):
-        return source
-    from uncurse.formats.loading import load
+def _opened(source: Any, settings: Settings, options: dict[str, Any]) -> MediaModel | Surface:
+    """The source as a model or curves. A table is curves if it has their columns, and else a history."""
+    fitting = {name: options[name] for name in FIT_OPTIONS if name in options}
+    opened = source if isinstance(source, Surface) else load_model(source, by_geo=settings.by == "geo")
+    if opened is None:
+        from uncurse.formats.curve_table import is_curve_table, read_curves
+        from uncurse.formats.table import read_table
 
-    return load_model(source, by_geo=settings.by == "geo") or load(source, **reading)
+        table = read_table(source, **{name: options[name] for name in _TABLE_OPTIONS if name in options})
+        if not is_curve_table(table):
+            return fit(table, level=settings.level, seed=settings.seed, **options)
+        opened = read_curves(table)
+    if fitting:
+        raise InputError(
+            f"--{next(iter(fitting)).replace('_', '-')} is for fitting a history, and this source is already "
+            f"{'a model' if isinstance(opened, MediaModel) else 'curves'}. Leave it out."
+        )
+    return opened

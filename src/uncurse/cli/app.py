@@ -1,12 +1,20 @@
 """The entry point. Commands import what they need when they run, so `--help` loads nothing heavy."""
 
+import errno
 import io
+import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
 
 import typer
 
-from uncurse.cli import choose, curse, frontier, plan, score
+from uncurse import progress
+from uncurse.cli import audit, choose, curse, fit, frontier, plan, score, simulate
 from uncurse.errors import UncurseError
+from uncurse.formats.atomic import discard_drafts
 
 app = typer.Typer(
     help="Plan a marketing budget, with numbers that hold up.",
@@ -14,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (plan, score, frontier, choose, curse):
+for module in (plan, score, frontier, fit, audit, choose, curse, simulate):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 
 
@@ -22,9 +30,44 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks is spelled out
     try:
-        app()
+        with _stopping_at_once(), progress.one_notice():
+            try:
+                app()
+            finally:
+                sys.stdout.flush()
     except UncurseError as error:
-        from uncurse.report.console import plain
+        _fail(str(error))
+    except MemoryError:
+        _fail("This needs more memory than is free. Use fewer draws, channels or geos, or a larger machine.")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the same write again as it ends
+        _fail(f"Cannot write the output: {error.strerror}. Free some space.")
 
-        print(f"Error: {plain(str(error))}", file=sys.stderr)
-        sys.exit(2)
+
+def _fail(message: str) -> NoReturn:
+    from uncurse.report.console import plain
+
+    print(f"Error: {plain(message)}", file=sys.stderr)
+    sys.exit(2)
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """A KeyboardInterrupt would wait for other threads, and the compiler's callbacks swallow one."""
+    heeded = [each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, _stop) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _stop(number: int, _: object) -> None:
+    discard_drafts()
+    if sys.stderr.isatty():
+        os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
+from uncurse.cli.fit_options import fitting
 from uncurse.cli.output import AsJson, Output, deliver
 
 
-@groups.taking(groups.planning, groups.tables)
+@groups.taking(groups.planning, fitting, groups.tables)
 def command(
     source: groups.SourceFile,
     budget: Annotated[

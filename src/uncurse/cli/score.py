@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
+from uncurse.cli.fit_options import fitting
 from uncurse.cli.output import AsJson, Output, deliver
 
 
-@groups.taking(groups.planning, groups.tables)
+@groups.taking(groups.planning, fitting, groups.tables)
 def command(
     source: groups.SourceFile,
     plan: Annotated[Path, typer.Argument(help="A table of channel and spend, and optionally geo or period.")],
@@ -24,8 +25,9 @@ def command(
     from uncurse.api import score
     from uncurse.report.terminal_score import show_score
 
+    columns = options.pop("spend")
     deliver(
-        lambda: score(source, plan, budget=budget, **options),
+        lambda: score(source, plan, budget=budget, spend_columns=columns, **options),
         show_score,
         as_json=as_json,
         output=output,

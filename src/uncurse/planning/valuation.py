@@ -73,7 +73,11 @@ def sampling_gap(problem: Problem, chooser: Chooser, region: Region, spend: Floa
     The bound needs two draws in a batch, and does not hold for a quantile or for rival models.
     """
     task = problem.task
-    if task.surface.n_draws < 2 * N_FOLDS or task.objective.kind == "p" or not task.surface.source.is_posterior:
+    if (
+        task.surface.n_draws < 2 * N_FOLDS
+        or task.objective.kind == "p"
+        or not task.surface.source.is_posterior
+    ):
         return None
     batches = _ONE_FOLD[~_FIRST_HALF]
     plans = np.vstack(

@@ -102,7 +102,7 @@ def _arms(arms: Sequence[ArmPlan], context: Context, *, wide: bool) -> Table:
             | {"Plan": amount(arm.spend) + "*" * arm.extrapolated}
             | ({} if wide else {_BEST: ""})
         )
-        rows.append({"Channel": arm.name} | money | returns | {"Why": wording.reason(arm)})
+        rows.append({"Channel": arm.name} | money | returns | {"Why": wording.reason(arm, context.objective)})
     return table_of(rows, context)
 
 

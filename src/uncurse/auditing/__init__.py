@@ -1,0 +1,1 @@
+"""Checking a plan by simulating histories, and fitting and planning each again."""
