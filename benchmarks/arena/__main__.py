@@ -3,7 +3,7 @@
     python -m benchmarks.arena                      # the confirmation set, written to results.csv
     python -m benchmarks.arena --set tuning --only uncurse oracle
 
-Peers' fits take about an hour the first time, and are kept. Rows of contestants that are left out are kept too.
+Peers' fits take about an hour the first time, and are kept. So are the rows of those left out.
 """
 
 import argparse

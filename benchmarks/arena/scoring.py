@@ -46,7 +46,7 @@ def score(world, source, **options):
     spend = _spend(plan)
     uplift, slopes = true_uplift(world, spend), true_slopes(world, spend)
     # The true shadow price is what the next unit of money brings where this planner would put it.
-    extra = _spend(uncurse.optimize(source, plan.budget * 1.0001, range=RANGE, **options)) - spend
+    extra = _spend(uncurse.optimize(source, plan.budget * 1.001, range=RANGE, **options)) - spend
     row = {
         "claimed": percent(world, plan.expected_uplift.mean),
         "true": percent(world, uplift),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from builders import model, root
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -11,6 +12,8 @@ from scipy import stats
 import uncurse
 from uncurse.planning.pooling import pooling_of
 from uncurse.planning.pooling_draws import pooled_returns
+from uncurse.response.effect_prior import EffectPrior
+from uncurse.response.window import replay
 
 SPEND = np.array([0.0, 1.0, 2.0])
 
@@ -167,3 +170,17 @@ def test_factors_are_positive_and_owe_nothing_to_units_or_order(seed, n_draws, n
     ).factors
     if seed % 2 == 0:  # zeros are tied, and ties may be broken either way
         assert other[:, ::-1] == pytest.approx(found, rel=1e-6)
+
+
+def test_a_wide_prior_is_taken_out_and_a_tight_one_stays():
+    """The last channel's draws are its prior's: an experiment if tight, and no evidence if wide."""
+
+    def pooled_share(sd, *, is_read):
+        heights = log_normal([1, 1, 1, 1, 3], [0.1, 0.1, 0.1, 0.1, sd]).T
+        channels = [root(name, height, [1, 1]) for name, height in zip("abcde", heights, strict=True)]
+        prior = EffectPrior(-0.5 * (np.log(heights[-1] / 3) / sd) ** 2, sd)
+        fitted = model(*channels[:4], replace(channels[4], prior=prior if is_read else None), unit="Y")
+        return np.median(pooling_of(fitted, replay(fitted)).factors[:, -1] * heights[-1]) / 3
+
+    assert pooled_share(0.1, is_read=True) > 0.93
+    assert pooled_share(0.6, is_read=True) < min(0.38, pooled_share(0.6, is_read=False) - 0.01)

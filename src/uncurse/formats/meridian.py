@@ -1,14 +1,15 @@
 """Meridian's model: what a fit consists of, and the response curves that follow from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError, UnsupportedModel
-from uncurse.formats.labelled import LiveGroup
+from uncurse.formats.labelled import Group, LiveGroup
+from uncurse.formats.meridian_priors import SIZES, Sizes, laws_of_object
 from uncurse.formats.model_limits import require_within_limits
 from uncurse.formats.posterior import divergences_in, finished, hill_curve
 from uncurse.response.carryover import Carryover
@@ -42,6 +43,8 @@ class Paid:
         Shape (period, geo, channel) without the lead-in, or one total per channel.
     draws
         By the keys of `VARIABLES`: beta is (chain, draw, geo, channel) and the rest (chain, draw, channel).
+    sizes
+        What the prior on the size of their effects was put on, unless that is the coefficient.
     """
 
     names: tuple[str, ...]
@@ -49,6 +52,7 @@ class Paid:
     frequency: FloatArray | None
     spend: FloatArray
     draws: Mapping[str, FloatArray]
+    sizes: Sizes | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ def media_model(fit: MeridianFit) -> MediaModel:
     """Rebuild the scales that Meridian does not store, and fold them into the curves."""
     if not fit.paid:
         raise InputError("This Meridian model has no paid channels, so there is nothing to plan.")
+    fit = _with_priors_used(fit)
     n_chains, length, _ = fit.paid[0].draws["alpha"].shape
     if not n_chains * length:
         raise InputError(NOT_FITTED)
@@ -125,9 +130,21 @@ def _channel(fit: MeridianFit, paid: Paid, index: int, outcome_unit: FloatArray)
         bought = (media if frequency is None else media * frequency)[fit.n_lead_in :]
         spend = spend * ratio(bought, bought.sum())
     spend = np.pad(spend, ((fit.n_lead_in, 0), (0, 0)))
-    return Channel(
-        name, spend, media, curve, carryover, fit.hill_before_adstock and frequency is None, frequency
-    )
+    saturate_first = fit.hill_before_adstock and frequency is None
+    prior = paid.sizes.prior(index) if paid.sizes else None
+    return Channel(name, spend, media, curve, carryover, saturate_first, frequency, prior)
+
+
+def _with_priors_used(fit: MeridianFit) -> MeridianFit:
+    """The saved priors are those asked for. For a KPI with no price, Meridian replaces the default ones."""
+    if fit.kpi_is_revenue or fit.revenue_per_kpi is not None:
+        return fit
+    spends = np.concatenate([paid.spend.reshape(-1, len(paid.names)).sum(axis=0) for paid in fit.paid])
+    defaults = [paid.sizes for paid in fit.paid if paid.sizes and paid.sizes.is_default]
+    if len(defaults) < len(fit.paid) or not (spends.sum() > 0 and fit.kpi.sum() > 0):
+        return fit
+    shared = (sizes.sharing(fit.kpi.sum(), spends) for sizes in defaults)
+    return replace(fit, paid=tuple(replace(paid, sizes=next(shared)) for paid in fit.paid))
 
 
 def _choice(setting: str | Mapping[str, str], channel: str, kind: str, known: tuple[str, str]) -> str:
@@ -160,6 +177,7 @@ def read_live_meridian(model: Any, version: str) -> MediaModel:
             None if frequency is None else _by_period(frequency),
             _by_period(spend),
             {key: posterior.read(name).values for key, name in VARIABLES[kind].items()},
+            _live_sizes(kind, posterior, getattr(spec, "prior", None)),
         )
         for kind, media, frequency, spend in (
             ("media", data.media, None, data.media_spend),
@@ -183,6 +201,13 @@ def read_live_meridian(model: Any, version: str) -> MediaModel:
         divergences=divergences_in(tree),
     )
     return media_model(fit)
+
+
+def _live_sizes(kind: str, posterior: Group, priors: Any) -> Sizes | None:
+    for name in SIZES[kind]:
+        if name in posterior:
+            return Sizes(name, posterior.read(name).values, laws_of_object(getattr(priors, name, None)))
+    return None
 
 
 def changepoints_refused() -> UnsupportedModel:

@@ -22,6 +22,7 @@ from uncurse.formats.meridian import (
     changepoints_refused,
     media_model,
 )
+from uncurse.formats.meridian_priors import SIZES, Sizes, laws_of_message
 from uncurse.formats.meridian_schema import new_message, pool
 from uncurse.formats.model_limits import require_within_limits
 from uncurse.response.model import MediaModel
@@ -65,7 +66,7 @@ def _fit(data: Any, model: Any) -> MeridianFit:
     kpi, price = np.array([(o.value, o.revenue_per_kpi) for o in outcomes]).T.reshape(2, -1, len(grid.geos))
     with netcdf_file(BytesIO(model.inference_data.posterior)) as posterior:
         paid = tuple(
-            _paid(grid, kind, names[axis], posterior, n_lead_in)
+            _paid(grid, kind, names[axis], posterior, n_lead_in, model.prior_tfp_distributions)
             for kind, axis in (("media", "media"), ("rf", "reach"))
             if axis in names
         )
@@ -106,7 +107,9 @@ class _Grid:
         self.points = [placed[day, geo] for day in dates for geo in self.geos]
 
 
-def _paid(grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead_in: int) -> Paid:
+def _paid(
+    grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead_in: int, priors: Any
+) -> Paid:
     require_within_limits("The model", channels=len(names))
     # Organic channels share these fields with the paid ones, so values are looked up by name.
     rows = [_bought(point, kind) for point in grid.points]
@@ -115,7 +118,12 @@ def _paid(grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead
     totals = {name: values[2] for point in grid.totals for name, values in _bought(point, kind).items()}
     spend = np.array([totals[name] for name in names]) if totals else spend[n_lead_in:]
     draws = {key: _draws(posterior, name, len(grid.geos), names) for key, name in VARIABLES[kind].items()}
-    return Paid(names, media, frequency if kind == "rf" else None, spend, draws)
+    sizes = (
+        Sizes(name, _draws(posterior, name, 1, names), laws_of_message(getattr(priors, name)))
+        for name in SIZES[kind]
+        if name in posterior.variables
+    )
+    return Paid(names, media, frequency if kind == "rf" else None, spend, draws, next(sizes, None))
 
 
 def _bought(point: Any, kind: str) -> dict[str, tuple[float, float, float]]:

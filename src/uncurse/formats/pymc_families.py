@@ -37,6 +37,8 @@ _SATURATIONS: dict[str, Callable[..., Saturation]] = {
     "LogSaturation": lambda beta: Saturation(Family.LOG, beta, _ONE),
     "NoSaturation": lambda beta: Saturation(Family.LINEAR, beta, _ONE),
 }
+# The parameter to which a curve is proportional, where that is not beta. TanhSaturation has none.
+_HEIGHTS = {"MichaelisMentenSaturation": "alpha", "HillSaturationSigmoid": "sigma"}
 # Each takes the number of lags and the class's own parameters.
 _ADSTOCKS: dict[str, Callable[..., tuple[str, tuple[FloatArray, ...]]]] = {
     "GeometricAdstock": lambda _, alpha=None, halflife=None: (
@@ -81,6 +83,10 @@ def class_name(settings: Mapping[str, Any]) -> str:
 def saturation_of(settings: Mapping[str, Any], parameters: Mapping[str, FloatArray]) -> Saturation:
     """One channel's curve in scaled units, from its parameters, each (draw, geo)."""
     return _known(settings, _SATURATIONS, "saturation")(**parameters)
+
+
+def height_name(settings: Mapping[str, Any]) -> str:
+    return _HEIGHTS.get(class_name(settings), "beta")
 
 
 def carryover_of(

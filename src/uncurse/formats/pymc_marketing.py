@@ -11,14 +11,16 @@ import numpy as np
 
 from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.effect_priors import effect_prior
 from uncurse.formats.labelled import Group, Labelled
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.formats.posterior import divergences_in, finished, names_money
-from uncurse.formats.pymc_families import carryover_of, class_name, saturation_of
+from uncurse.formats.pymc_families import carryover_of, class_name, height_name, saturation_of
 from uncurse.names import listed
+from uncurse.response.effect_prior import EffectPrior
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.source import Source
-from uncurse.response.window import replay
+from uncurse.response.window import Window, replay
 
 _EFFECTS_WITHOUT_MEDIA = {"FourierEffect", "LinearTrendEffect", "EventAdditiveEffect", "ControlMuEffect"}
 _MULTIPLIER = "media_temporal_latent_multiplier"
@@ -41,7 +43,8 @@ def read_pymc_marketing(tree: Group) -> MediaModel:
     model = MediaModel(
         _channels(saved, media, spend), dates, source, saved.geos, multiplier=_multiplier(saved)
     )
-    return _checked(finished(model, divergences=divergences_in(tree)), saved)
+    model = _checked(finished(model, divergences=divergences_in(tree)), saved)
+    return _with_baseline(model, saved) if saved.is_logged else model
 
 
 class _Saved:
@@ -58,6 +61,7 @@ class _Saved:
         self.tree, self.attributes = tree, tree.attributes
         self.posterior, self.constants = tree.child("posterior"), tree.child("constant_data")
         self.version = str(self.posterior.attributes.get("pymc_marketing_version", ""))
+        self.is_logged = self.attributes.get("link") == "log"
         self.dims: tuple[str, ...] = tuple(self.setting("dims") or ())
         self.sizes = {dim: self.constants.size(dim) for dim in (*self.dims, "channel")}
         self.n_chains, self.length = self.posterior.size("chain"), self.posterior.size("draw")
@@ -103,6 +107,27 @@ class _Saved:
             else:
                 found[name] = self._flattened(variable, self._constant(variable, prior), (), "channel")
         return found
+
+    def priors(self, component: Mapping[str, Any], name: str, draws: FloatArray) -> list[EffectPrior | None]:
+        """Each channel's prior on a parameter, at its draws. None unless it is fixed and not shared."""
+        unread: list[EffectPrior | None] = [None] * len(self.channels)
+        prior = component["priors"][name]
+        if not isinstance(prior, dict) or "dist" not in prior or prior.get("transform"):
+            return unread
+        given = prior.get("kwargs", {})
+        if draws.shape[2] < len(unread) or any(
+            isinstance(v, dict) and "data" not in v for v in given.values()
+        ):
+            return unread
+        try:
+            fixed = {k: self._flattened(k, self._constant(k, v), (), "channel") for k, v in given.items()}
+        except (UnsupportedModel, TypeError, ValueError):  # the model can be planned on without its prior
+            return unread
+        return [effect_prior(prior["dist"], _of_channel(fixed, i), draws[..., i]) for i in range(len(unread))]
+
+    def term_units(self) -> FloatArray:
+        """What turns a channel's term into a contribution. Under a log link it stays a logarithm."""
+        return np.ones((1, 1, 1)) if self.is_logged else self.read(self.constants, "target_scale", rows=())
 
     def history(self) -> tuple[DateArray, FloatArray, FloatArray]:
         """Dates, media and spend, the last two shaped (period, geo, channel)."""
@@ -159,11 +184,21 @@ class _Saved:
 
 def _refuse_unsupported(saved: _Saved) -> None:
     likelihood = (saved.setting("model_config") or {}).get("likelihood", {})
-    link = "log" if likelihood.get("dist") == "LogNormal" else saved.attributes.get("link", "identity")
-    if link != "identity":
+    if (link := saved.attributes.get("link", "identity")) not in ("identity", "log"):
         raise UnsupportedModel(
-            f"The model has a {link} link, under which channels multiply and do not add up. Fit it with "
-            "link='identity' and a likelihood on the outcome's own scale."
+            f"The model has a {link} link, which is not known. Fit it with 'identity' or 'log'."
+        )
+    if likelihood.get("dist") == "LogNormal" and not saved.is_logged:
+        raise UnsupportedModel(
+            "The model has a LogNormal likelihood but no log link, so its contributions are not in the "
+            "outcome's units. Fit it with link='log' in a current release."
+        )
+    if saved.is_logged and (
+        missing := [name for name in ("mu", "channel_contribution", _TOTAL) if name not in saved.posterior]
+    ):
+        raise InputError(
+            f"The posterior lacks {listed(missing)}, which a log link needs. Save the model with all its "
+            "variables."
         )
     if (
         unknown := {class_name(effect) for effect in saved.setting("mu_effects") or ()}
@@ -178,7 +213,9 @@ def _refuse_unsupported(saved: _Saved) -> None:
 def _channels(saved: _Saved, media: FloatArray, spend: FloatArray) -> tuple[Channel, ...]:
     adstock, saturation = saved.setting("adstock"), saved.setting("saturation")
     decays, curves = saved.parameters(adstock), saved.parameters(saturation)
-    scales = {name: saved.read(saved.constants, f"{name}_scale", rows=()) for name in ("channel", "target")}
+    scales = {"channel": saved.read(saved.constants, "channel_scale", rows=()), "target": saved.term_units()}
+    height = height_name(saturation)
+    priors = saved.priors(saturation, height, curves[height]) if height in curves else None
     channels = []
     for index, name in enumerate(saved.channels):
         units = _of_channel(scales, index)
@@ -192,7 +229,8 @@ def _channels(saved: _Saved, media: FloatArray, spend: FloatArray) -> tuple[Chan
         )
         carryover = carryover_of(adstock, _of_channel(decays, index), saved.version)
         saturate_first = saved.setting("adstock_first") is False
-        channels.append(Channel(name, spend[..., index], media[..., index], curve, carryover, saturate_first))
+        channel = Channel(name, spend[..., index], media[..., index], curve, carryover, saturate_first)
+        channels.append(replace(channel, prior=priors[index]) if priors else channel)
     return tuple(channels)
 
 
@@ -208,6 +246,34 @@ def _multiplier(saved: _Saved) -> FloatArray | None:
     return saved.read(saved.posterior, _MULTIPLIER, rows=("chain", "draw"), last="date")
 
 
+def _with_baseline(model: MediaModel, saved: _Saved) -> MediaModel:
+    """Add the outcome that a log link's channels multiply, and check their total in every draw."""
+    from uncurse.response.log_link import log_linked
+
+    logarithm = saved.read(saved.posterior, "mu", rows=("chain", "draw"), last="date").copy()
+    for chain, part in enumerate(np.split(logarithm, saved.n_chains)):
+        terms = saved.read(saved.posterior, "channel_contribution", rows=("draw", "date"), chain=chain)
+        part -= terms.sum(axis=2).reshape(saved.length, len(model.dates), -1).transpose(0, 2, 1)
+    note = (
+        "Under its log link PyMC-Marketing counts the median outcome, and so do these figures. The mean is "
+        "higher by a factor of exp(sigma² / 2)."
+    )
+    model = replace(
+        model,
+        baseline=np.exp(logarithm) * saved.read(saved.constants, "target_scale", rows=()),
+        source=replace(model.source, notes=(*model.source.notes, note)),
+    )
+    spend = np.array([channel.spend.sum() for channel in model.channels])
+    ours = log_linked(model, Window(history=True), "channel").total(spend)[0]
+    theirs = saved.posterior.read(_TOTAL).arranged(("chain", "draw")).ravel()
+    if (
+        wrong := ~(np.abs(ours - theirs) <= _TOLERANCE * (np.abs(theirs) + 0.01 * np.abs(ours).mean()))
+    ).any():
+        index = int(wrong.argmax())
+        raise _mismatch("all media", ours[index], theirs[index], *divmod(index, saved.length))
+    return model
+
+
 def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
     """Compare three draws with what the library itself worked out, by channel where that is stored."""
     by_channel = "channel_contribution" in saved.posterior
@@ -216,7 +282,7 @@ def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
         return replace(model, source=replace(model.source, notes=(*model.source.notes, note)))
     draws = np.unique(np.linspace(0, model.n_draws - 1, 3).astype(np.int64))
     responses, _ = replay(model).evaluate(np.array([c.spend.sum() for c in model.channels]), draws)
-    units = saved.read(saved.constants, "target_scale", rows=())
+    units = saved.term_units()
     for draw, ours in zip(draws.tolist(), responses, strict=True):
         at = dict(zip(("chain", "draw"), divmod(draw, saved.length), strict=True))
         if by_channel:
@@ -229,10 +295,13 @@ def _checked(model: MediaModel, saved: _Saved) -> MediaModel:
         if wrong.any():
             index = int(wrong.argmax())
             subject = repr(saved.channels[index]) if by_channel else "all media"
-            raise UnsupportedModel(
-                f"The model's parameters give {subject} a contribution of {ours[index]:,.6g} in chain "
-                f"{at['chain']}, draw {at['draw']}, but it stores {theirs[index]:,.6g}. It has a custom "
-                "part, or its data changed after the fit. Save it straight after fitting, or give its "
-                "response curves as a curve table."
-            )
+            raise _mismatch(subject, ours[index], theirs[index], **at)
     return model
+
+
+def _mismatch(subject: str, ours: float, theirs: float, chain: int, draw: int) -> UnsupportedModel:
+    return UnsupportedModel(
+        f"The model's parameters give {subject} a contribution of {ours:,.6g} in chain {chain}, draw {draw}, "
+        f"but it stores {theirs:,.6g}. It has a custom part, or its data changed after the fit. Save it "
+        "straight after fitting, or give its response curves as a curve table."
+    )

@@ -14,6 +14,7 @@ from uncurse.response.surface import Surface
 # A draw whose slope is near zero may be a tall curve that has flattened, and must not be blown up.
 _MOST_STRETCH = 4.0
 _LEAST_FACTOR = 1e-6
+_WIDE = 0.6  # a prior with a smaller log SD may hold an experiment, so more and more of it stays
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,14 @@ def _marginal_returns(
 
 
 def _log_priors(source: MediaModel | Surface, names: list[str], n_draws: int) -> FloatArray:
-    return np.full((len(names), n_draws), np.nan)
+    """The part of each channel's own prior to take out, shape (channel, draw), or NaN where none is known."""
+    channels = source.channels if isinstance(source, MediaModel) else ()
+    priors = {channel.name: channel.prior for channel in channels}
+    found = np.full((len(names), n_draws), np.nan)
+    for row, name in enumerate(names):
+        if (prior := priors.get(name)) and len(prior.log_density) == n_draws:
+            found[row] = prior.log_density * min(1.0, prior.spread / _WIDE) ** 2
+    return found
 
 
 def _factors(returns: FloatArray, pooled: FloatArray) -> FloatArray:

@@ -8,6 +8,7 @@ from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError
 from uncurse.names import require_distinct
 from uncurse.response.carryover import Carryover
+from uncurse.response.effect_prior import EffectPrior
 from uncurse.response.saturation import Saturation
 from uncurse.response.source import Source
 
@@ -25,6 +26,8 @@ class Channel:
         Money, and what it bought (impressions, reach, or the money itself), shape (period, geo).
     frequency
         For a reach-and-frequency channel, shape (period, geo); `media` is then the reach.
+    prior
+        For an imported model, its prior on the size of the effect, if that could be read.
     """
 
     name: str
@@ -34,6 +37,7 @@ class Channel:
     carryover: Carryover = field(default_factory=Carryover)
     saturate_first: bool = False
     frequency: FloatArray | None = None
+    prior: EffectPrior | None = None
 
     @property
     def parameters(self) -> dict[str, FloatArray]:
@@ -63,6 +67,9 @@ class MediaModel:
     multiplier
         Scales every contribution by the period in which it arrives, shape (draw, geo, period), where
         the first two axes may have length 1: time-varying media, or revenue per unit of outcome.
+    baseline
+        Under a log link, the outcome without media, shape (draw, geo, period). The channels'
+        contributions then add to its logarithm.
     """
 
     channels: tuple[Channel, ...]
@@ -71,6 +78,7 @@ class MediaModel:
     geos: tuple[str, ...] = ()
     n_lead_in: int = 0
     multiplier: FloatArray | None = None
+    baseline: FloatArray | None = None
 
     def __post_init__(self) -> None:
         if not self.channels:
@@ -83,6 +91,8 @@ class MediaModel:
                 self._check_draws(draws, f"The {name} of {channel.name!r}")
         if self.multiplier is not None:
             self._check_draws(self.multiplier, "The multiplier on media effects")
+        if self.baseline is not None:
+            self._check_draws(self.baseline, "The outcome without media")
 
     @property
     def channel_names(self) -> tuple[str, ...]:
