@@ -7,11 +7,11 @@ from uncurse.planning.frontiers import FrontierPoint
 from uncurse.planning.results import Context
 from uncurse.report import planning_parts as parts
 from uncurse.report import wording
-from uncurse.report.chart import INK, Chart, Key, Spec
+from uncurse.report.chart import INK, ORANGE, Chart, Key, Spec
 from uncurse.report.charts_lines import TODAY_KEY, TODAY_LINE, band, band_keys
 from uncurse.report.document import Slider, Stop
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
-from uncurse.report.marks import axis, layer, panel, threshold
+from uncurse.report.marks import axis, layer, panel
 from uncurse.report.numbers import amount
 
 Rows = dict[str, list[str]]  # the arms that each shown row adds up
@@ -96,13 +96,13 @@ def _chart(points: Sequence[FrontierPoint], context: Context, today: float | Non
         title, outcome = f"{title}, net of spend", "Money" + ", before margin" * context.before_margin
     # Once the bounds are reached the price drops to 0, which says nothing about the curves.
     prices = [point.shadow_price for point in points]
-    while len(prices) > 1 and not prices[-1].draws.any():
+    while prices and not prices[-1].draws.any():
         prices.pop()
-    line = threshold("Break-even", y=1.0) if context.unit_value is not None else []
-    panels = [
-        along(title, outcome, gains, []),
-        along("The next dollar", "Return per unit of spend", prices, line),
-    ]
+    priced = bool(prices) and context.unit_value is not None
+    line = [layer("rule", {"color": ORANGE, "strokeWidth": 1.5}, y=[1.0] * priced)]
+    panels = [along(title, outcome, gains, [])]
+    if prices:
+        panels.append(along("The next dollar", "Return per unit of spend", prices, line))
     keys = [
         *band_keys(wording.range_name(context), spread=context.n_draws > 1),
         Key("This budget", "line", INK),
@@ -111,7 +111,7 @@ def _chart(points: Sequence[FrontierPoint], context: Context, today: float | Non
         "frontier",
         "The best plan at each budget",
         panels,
-        keys + [TODAY_KEY] * marks_today,
+        keys + [TODAY_KEY] * marks_today + [Key("Break-even", "line", ORANGE)] * priced,
         {"budget": start},
     )
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from uncurse.inference.estimate import Estimate
 from uncurse.report.chart import BLUE, GREY, MUTED, PALE_BLUE, PALE_ORANGE, Key, Spec
-from uncurse.report.console import plain
-from uncurse.report.marks import axis, bins, layer, panel, threshold
+from uncurse.report.marks import axis, bins, layer, literal, panel, threshold
 from uncurse.report.numbers import amount, chance
 
 # Paul Tol's muted scheme, which stays distinct under colour blindness; grey is for "all others".
@@ -17,7 +16,7 @@ TODAY_KEY = Key("Today", "dashes", MUTED)
 
 
 def histogram(
-    estimate: Estimate, measure: str, *, breakeven: float | None, label: str = "Break-even"
+    estimate: Estimate, measure: str, *, breakeven: float | None, of: str, label: str = "Break-even"
 ) -> Spec | None:
     """How likely each value is, coloured by its side of break-even. None where the draws do not differ."""
     edges, shares = bins(estimate.draws, 44, edge=breakeven)
@@ -43,7 +42,7 @@ def histogram(
     layers.append(layer("rule", {"color": BLUE, "strokeWidth": 2}, x=[estimate.mean]))
     if breakeven is not None:
         layers += threshold(label, x=breakeven)
-    y = axis("Share of draws", percent=True)
+    y = axis(f"Share of {of}s", percent=True)
     y["axis"]["tickCount"] = 3
     return panel(layers, x=axis(measure, zero=False, padding=24), y=y, height=150)
 
@@ -67,7 +66,7 @@ def stack(x: Any, names: Sequence[str], values: Sequence[Any]) -> tuple[list[Spe
     layers, keys, floor = [], [], [0.0] * len(x)
     for name, series, color in zip(names, values, _PALETTE, strict=False):
         top = [below + float(value) for below, value in zip(floor, series, strict=True)]
-        area = layer("area", {"color": color, "tooltip": plain(name)}, x=x, y=floor, y2=top)
+        area = layer("area", {"color": color, "tooltip": literal(name)}, x=x, y=floor, y2=top)
         layers.append(area)
         keys.append(Key(name, "band", color))
         floor = top

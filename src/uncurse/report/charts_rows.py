@@ -1,7 +1,8 @@
 """Charts with one row for each channel or option."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,12 @@ class Series:
     @property
     def is_known(self) -> bool:
         return None not in self.values and list(self.values) != list(self.highs or ())
+
+
+def largest(rows: Sequence[Any], size: Callable[[Any], float]) -> tuple[list[Any], str]:
+    """The rows that a chart has room for, largest first, and words for its title if some are left out."""
+    cut = f" (the {MOST_ROWS} largest of {len(rows):,})" * (len(rows) > MOST_ROWS)
+    return sorted(rows, key=size, reverse=True)[:MOST_ROWS], cut
 
 
 def before_and_after(
@@ -105,7 +112,7 @@ def spreads(
 
 def spread_keys(range_name: str, *, priced: bool) -> list[Key]:
     sides = [Key("Pays", "band", PALE_BLUE), Key("Loses money", "band", PALE_ORANGE)]
-    likely = sides if priced else [Key("How likely", "band", PALE_BLUE)]
+    likely = sides if priced else [Key("Spread", "band", PALE_BLUE)]
     return [Key("Expected", "dot", BLUE), Key(range_name, "line", BLUE), *likely]
 
 
@@ -131,4 +138,4 @@ def ladder(
         ]
     x = axis(measure)
     x["axis"] |= {"grid": False, "domain": True, "ticks": True, "domainColor": GREY, "tickColor": GREY}
-    return Chart(name, title, [panel(layers, x=x, y=ROWS | {"axis": None}, height=68 * len(steps))])
+    return Chart(name, title, [panel(layers, x=x, y=ROWS | {"axis": None}, height=76 * len(steps))])

@@ -15,6 +15,8 @@ _PAGES = {
     "Plan": "plan",
     "Score": "score",
     "Frontier": "frontier",
+    "Audit": "audit",
+    "FittedModel": "fit",
     "Choice": "choice",
     "Curse": "curse",
     "PortfolioCurse": "curse",
@@ -23,10 +25,9 @@ _PAGES = {
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    """Named figures, one to a line. Those that are `assumed` go on the workbook's sheet of assumptions."""
+    """Named figures, one to a line."""
 
     figures: Sequence[Figure]
-    assumed: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Tables and single figures. They hold raw numbers, so that the page and the workbook cannot disagree."""
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -22,7 +23,9 @@ AMOUNT = Style(amount)
 SIGNED = Style(partial(amount, signed=True))
 COUNT = Style("{:,.0f}".format, "#,##0")
 CHANCE = Style(chance, "0.0%")
-SHARE = Style(share, "0.0%")
+PERCENT = Style("{:.1%}".format, "0.0%")
+SHARE = Style(share, "0.0000%")
+DATE = Style(str, "yyyy-mm-dd")
 GROWTH = Style(lambda value: f"{value:+z.0%}" if value else "0%", "+0.0%;-0.0%;0.0%")
 
 
@@ -53,7 +56,8 @@ class Column:
         if self.values[row] is None:
             return ""
         show = self.style_at(row).show
-        return show(self.values[row]) + ("" if self.highs is None else f" to {show(self.highs[row])}")
+        ends = (self.values[row], (self.highs or self.values)[row])
+        return " to ".join(dict.fromkeys(map(show, ends)))
 
 
 def estimate_columns(
@@ -79,6 +83,8 @@ class Grid:
         Whether the page shows it, folds it away under its name, or leaves it to the workbook.
     compared
         The headers of columns for the workbook to draw as bars.
+    page_rows
+        Where the page cuts it short.
     """
 
     name: str
@@ -86,6 +92,7 @@ class Grid:
     on_page: Literal["open", "folded", "no"] = "open"
     in_workbook: bool = True
     compared: Sequence[str] = ()
+    page_rows: int = 300
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -125,3 +132,15 @@ class Figure:
 
 def known(figures: Iterable[Figure]) -> list[Figure]:
     return [figure for figure in figures if figure.value is not None]
+
+
+def settings(given: Mapping[str, Any]) -> list[Figure]:
+    """Each option that was given, to its last digit."""
+
+    def exact(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:,}".removesuffix(".0")
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    figures = [Figure(f"Setting: {name}", exact(value)) for name, value in given.items()]
+    return [*figures, Figure("Other settings" if figures else "Settings", "The defaults")]

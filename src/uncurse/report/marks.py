@@ -15,13 +15,18 @@ _TICK = (
 )
 
 
+def literal(text: str) -> str:
+    """Text for a title. Vega fails on a bare name such as "constructor", so it gets a trailing space."""
+    return f"{plain(text)} "
+
+
 def axis(title: str | None, *, percent: bool = False, **scale: Any) -> Spec:
     """A numeric axis, whose ticks read 500k and 1.5M."""
     ticks = {"format": ".4~%"} if percent else {"labelExpr": _TICK}
     return {
         "type": "quantitative",
         "scale": scale,
-        "axis": {"title": title and plain(title), "tickCount": 5, **ticks},
+        "axis": {"title": title and literal(title), "tickCount": 5, **ticks},
     }
 
 
@@ -63,7 +68,7 @@ def panel(layers: Sequence[Spec], *, x: Spec, y: Spec, height: int, title: str |
     drawn = [each for each in layers if each["data"]["values"]]
     for encoding in (each["encoding"] for each in drawn):
         encoding.update({name: encoding[name] | on for name, on in (("x", x), ("y", y)) if name in encoding})
-    heading = {} if title is None else {"title": {"text": plain(title), "limit": 300}}
+    heading = {} if title is None else {"title": {"text": literal(title), "limit": 300}}
     return {"layer": drawn, "height": height, **heading}
 
 
@@ -75,13 +80,11 @@ def ring(color: str, size: int = 100) -> Spec:
     return {"fill": "white", "stroke": color, "strokeWidth": 2, "size": size, "opacity": 1}
 
 
-def threshold(label: str, **at: float) -> list[Spec]:
-    """A dashed line across the chart at `x` or `y`, with its name."""
-    where: Spec = {name: [value] for name, value in at.items()}
-    place = {"y": -8} if "x" in at else {"x": "width", "align": "right", "dy": -8}
+def threshold(label: str, x: float) -> list[Spec]:
+    """An upright dashed line, with its name above."""
     return [
-        layer("rule", {"color": INK, "strokeDash": [4, 3]}, **where),
-        layer("text", {"fontWeight": 600, **place}, text=[label], **where),
+        layer("rule", {"color": INK, "strokeDash": [4, 3]}, x=[x]),
+        layer("text", {"fontWeight": 600, "y": -8}, text=[label], x=[x]),
     ]
 
 

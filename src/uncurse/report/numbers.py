@@ -1,6 +1,7 @@
 """Numbers as people read them, the same in every output."""
 
 import math
+from datetime import date
 
 from uncurse.inference.estimate import Estimate
 
@@ -35,3 +36,9 @@ def chance(probability: float | None) -> str:
 def share(part: float) -> str:
     """A proportion that may be small: 12%, 0.034%, under 0.0001%."""
     return "0%" if part == 0 else "under 0.0001%" if abs(part) < 1e-6 else f"{amount(100 * part)}%"
+
+
+def day(iso: str) -> str:
+    """A date that reads the same in every country: 2 Jan 2023."""
+    when = date.fromisoformat(iso)
+    return f"{when.day} {when:%b %Y}"

@@ -98,7 +98,9 @@ def _range_name(choice: Choice) -> str:
 
 
 def _style(choice: Choice, group: Group) -> Style:
-    return Style(value_format(group, is_rate=choice.is_rate), "0.000%" if choice.is_rate else None)
+    show = value_format(group, is_rate=choice.is_rate)
+    # How zero reads, such as 0.00%, is also the workbook's format for it.
+    return Style(show, None if show(0.0) == "0" else f"#,##{show(0.0)}")
 
 
 def _measure(choice: Choice) -> str:
@@ -155,8 +157,8 @@ def _group(choice: Choice, group: Group, suffix: str) -> Iterator[Section]:
     yield Section(title, [*(verdict(choice, group) if suffix else [_WHY]), chart, grid])
     figures = [
         Figure("Raw value", group[winner.name].estimate, style),
-        Figure("Hybrid", winner.hybrid, style, "The one to quote."),
-        Figure("Conditional", winner.conditional, style, "Very wide when the race was close."),
+        Figure("Hybrid", winner.hybrid, style, "Nearly unbiased, with the narrower range."),
+        Figure("Conditional", winner.conditional, style, "Unbiased, but very wide when the race was close."),
         Figure("Bootstrap", winner.bootstrap, style),
         Figure("Cross-fitted", winner.crossfit, style),
     ]
@@ -200,7 +202,11 @@ def _options(choice: Choice, *, shown: bool = True) -> Grid:
 
 
 def _decisions(choice: Choice, *, shown: bool) -> Grid:
-    groups, within = choice.groups, _range_name(choice)
+    """One row for each group, those whose pick changed first."""
+    groups, within = (
+        sorted(choice.groups, key=lambda group: group.top == group.naive_top),
+        _range_name(choice),
+    )
     styles = [_style(choice, group) for group in groups]
     picks = [
         group.option(group.names.index(group.choice)) if group.choice in group.names else None
@@ -228,9 +234,7 @@ def _decisions(choice: Choice, *, shown: bool) -> Grid:
         Column("Bootstrap", [group.winner.bootstrap for group in groups], styles, on_page=False),
         Column("Cross-fitted", [group.winner.crossfit for group in groups], styles, on_page=False),
     ]
-    return Grid(
-        "Every decision", columns, "no" if not shown else "open" if len(groups) <= 2 * MOST_ROWS else "folded"
-    )
+    return Grid("Every decision", columns, "open" if shown else "no", page_rows=MOST_ROWS)
 
 
 def _scatter(choice: Choice) -> Chart:

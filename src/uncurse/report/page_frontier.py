@@ -39,15 +39,10 @@ def document(frontier: Frontier) -> Document:
 
 
 def _splits(frontier: Frontier, rows: Rows) -> Chart:
-    points = frontier.points
+    points = [point for point in frontier.points if point.spent] or frontier.points
     rows, budgets = capped(rows, points[-1].spend, MOST_COLORS), [point.budget for point in points]
-    layers, keys = stack(
-        budgets, list(rows), list(zip(*(totals(rows, point.spend) for point in points), strict=True))
-    )
+    shares = [[spend / (point.spent or 1.0) for spend in totals(rows, point.spend)] for point in points]
+    layers, keys = stack(budgets, list(rows), list(zip(*shares, strict=True)))
     x = axis("Budget", domain=[budgets[0], budgets[-1]], nice=False)
-    return Chart(
-        "allocation",
-        "The best split at each budget",
-        [panel(layers, x=x, y=axis(parts.SPEND), height=280)],
-        keys,
-    )
+    y = axis("Share of spend", percent=True, domain=[0, 1])
+    return Chart("allocation", "The best split at each budget", [panel(layers, x=x, y=y, height=280)], keys)

@@ -54,11 +54,12 @@ def _allocation(plan: Plan) -> Section:
         "The pale band shows where the best spend falls across the versions of the truth that the model "
         "allows. A wide band means that the data say little about the right amount."
     )
+    is_equalized = plan.context.objective == "mean" and any(arm.binding is None for arm in plan.channels)
     blocks: list[Block] = [
         doubt * (plan.n_draws > 1),
         exhibits.moves("allocation", "channel", channels, plan.context),
         exhibits.allocation_grid("By channel" if plan.totals else "Plan", channels, plan),
-        _EQUAL_RETURN * (not plan.totals and any(arm.binding is None for arm in plan.channels)),
+        _EQUAL_RETURN * (is_equalized and not plan.totals),
     ]
     for kind, rows in plan.totals.items():
         if kind != "channel":
@@ -89,7 +90,11 @@ def _next_dollar(plan: Plan) -> Section:
             wording.next_unit(plan.shadow_price, context),
             exhibits.next_dollar(plan),
             parts.returns_chart(arms, context),
-            Grid("Marginal returns", columns, "open" if len(arms) <= MOST_ROWS else "folded"),
+            Grid(
+                "Marginal returns",
+                columns,
+                "open" if len(arms) <= MOST_ROWS and not plan.totals else "folded",
+            ),
         ],
     )
 
@@ -122,7 +127,7 @@ def _ladder(plan: Plan) -> Section:
     ]
     heading = "From the gain that is claimed to the one to expect"
     chart = ladder("ladder", heading, steps, measure, strong=strong, range_name=within)
-    return Section(title, [text, chart, exhibits.gain(uplift, measure), Grid("Gain", columns, "no")])
+    return Section(title, [text, chart, exhibits.gain(uplift, measure, context), Grid("Gain", columns, "no")])
 
 
 def _curves(plan: Plan) -> Section:
@@ -167,7 +172,9 @@ def _rules(plan: Plan) -> Section:
     ]
     text = "These rules hold the plan back. Beside each is what the plan gains if it gives way by one dollar."
     held = listed(
-        f"{arm.name} ({wording.reason(arm)})" for arm in plan.channels if arm.bound_by in ("default", "range")
+        f"{arm.name} ({wording.reason(arm, plan.context.objective)})"
+        for arm in plan.channels
+        if arm.bound_by in ("default", "range")
     )
     return Section(
         "What the rules cost",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from uncurse.planning.scoring import Score
 from uncurse.report import planning_parts as parts
 from uncurse.report import wording
-from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, ladder
+from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, ladder, largest
 from uncurse.report.document import Document, Section
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.marks import axis
@@ -38,7 +38,7 @@ def document(score: Score) -> Document:
 
 def _allocation(score: Score) -> Section:
     context, arms = score.context, sorted(score.channels, key=lambda arm: -arm.spend)
-    shown, cut = parts.largest(arms, lambda arm: arm.spend)
+    shown, cut = largest(arms, lambda arm: arm.spend)
     chart = before_and_after(
         "allocation",
         f"Spend by channel{cut}",

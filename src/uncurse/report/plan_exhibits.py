@@ -12,7 +12,7 @@ from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.chart import BLUE, FAINT, PALE_BLUE, PALE_ORANGE, Chart, Key, Spec
 from uncurse.report.charts_lines import TODAY_KEY, TODAY_LINE, band, band_keys, histogram
-from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, spread_keys
+from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, largest, spread_keys
 from uncurse.report.grid import GROWTH, SIGNED, TEXT, Column, Grid, estimate_columns
 from uncurse.report.marks import DATES, axis, dot, layer, panel
 from uncurse.report.numbers import amount
@@ -25,7 +25,7 @@ def _best_spend(context: Context) -> str:
 
 
 def moves(name: str, kind: str, rows: Sequence[Allocation], context: Context) -> Chart:
-    shown, cut = parts.largest(rows, lambda row: max(row.spend, row.current_spend or 0))
+    shown, cut = largest(rows, lambda row: max(row.spend, row.current_spend or 0))
     return before_and_after(
         name,
         f"Spend by {kind}{cut}",
@@ -82,28 +82,33 @@ def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
         *estimate_columns(
             f"Today's {outcome}", within, [row.current_response for row in rows], on_page=False
         ),
-        Column("Why this amount", [_why(arm) for arm in arms], TEXT),
+        Column("Why this amount", [_why(arm, context.objective) for arm in arms], TEXT),
     ]
     is_open = is_main and len(rows) <= 2 * MOST_ROWS
     compared = ("Today", "Plan") if is_main else ()
     return Grid(name, columns, "open" if is_open else "folded", compared=compared)
 
 
-def _why(arm: ArmPlan) -> str:
-    return wording.reason(arm).capitalize() + "; beyond any past spend" * arm.extrapolated
+def _why(arm: ArmPlan, objective: str) -> str:
+    return wording.reason(arm, objective).capitalize() + "; beyond any past spend" * arm.extrapolated
 
 
 def next_dollar(plan: Plan) -> Chart | None:
     context = plan.context
-    drawn = histogram(plan.shadow_price, parts.return_unit(context), breakeven=parts.breakeven(context))
+    drawn = histogram(
+        plan.shadow_price,
+        parts.return_unit(context),
+        breakeven=parts.breakeven(context),
+        of=wording.draw_name(context),
+    )
     keys = [Key("Expected", "line", BLUE), *spread_keys("", priced=context.unit_value is not None)[2:]]
     return (
         Chart("next_dollar", "One more dollar of budget (the shadow price)", [drawn], keys) if drawn else None
     )
 
 
-def gain(uplift: Estimate, measure: str) -> Chart | None:
-    drawn = histogram(uplift, measure, breakeven=0.0, label="Today's plan")
+def gain(uplift: Estimate, measure: str, context: Context) -> Chart | None:
+    drawn = histogram(uplift, measure, breakeven=0.0, of=wording.draw_name(context), label="Today's plan")
     sides = [Key("Beats today", "band", PALE_BLUE), Key("Falls short", "band", PALE_ORANGE)]
     return (
         Chart("gain", "How the gain could turn out", [drawn], [Key("Expected", "line", BLUE), *sides])

@@ -1,19 +1,16 @@
 """The parts that the reports of plans, scores and frontiers have in common."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 from uncurse.planning.plan import Allocation, ArmPlan
 from uncurse.planning.results import Context, Return, Uplift
 from uncurse.planning.scoring import ArmScore
 from uncurse.report import wording
 from uncurse.report.chart import Chart
-from uncurse.report.charts_rows import MOST_ROWS, spread_keys, spreads
+from uncurse.report.charts_rows import largest, spread_keys, spreads
 from uncurse.report.document import Document, Section
-from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, estimate_columns
-from uncurse.report.numbers import chance
+from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, estimate_columns, settings
+from uncurse.report.numbers import chance, day
 
 SPEND = "Spend over the whole period"
 
@@ -27,12 +24,11 @@ def planning_document(
 ) -> Document:
     source = context.source
     period = context.dates and " to ".join(map(day, context.dates))
-    kind = "draw" if source.is_posterior else "model"
     inputs = [
         Figure("Model", source.tool),
         Figure("Outcome", source.outcome),
         Figure("Period", period),
-        Figure(f"{kind.title()}s", context.n_draws, COUNT),
+        Figure(f"{wording.draw_name(context).title()}s", context.n_draws, COUNT),
         Figure(
             "Value of one unit of outcome", context.unit_value, note="before margin" * context.before_margin
         ),
@@ -50,20 +46,6 @@ def planning_document(
         source.warnings,
         source.notes,
     )
-
-
-def day(iso: str) -> str:
-    when = date.fromisoformat(iso)
-    return f"{when.day} {when:%b %Y}"
-
-
-def settings(given: Mapping[str, Any]) -> list[Figure]:
-    """Each option that was given, to its last digit."""
-    exact = [
-        Figure(f"Setting: {name}", value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        for name, value in given.items()
-    ]
-    return [*exact, Figure("Other settings" if exact else "Settings", "The defaults")]
 
 
 def breakeven(context: Context) -> float | None:
@@ -113,12 +95,6 @@ def return_columns(name: str, returns: Sequence[Return], context: Context) -> li
         *estimate_columns(name, wording.range_name(context), returns),
         Column("Chance of a loss", [odds(each.prob_below_breakeven, context) for each in returns], CHANCE),
     ]
-
-
-def largest(rows: Sequence[Any], size: Callable[[Any], float]) -> tuple[list[Any], str]:
-    """The rows that a chart has room for, largest first, and words for its title if some are left out."""
-    cut = f" (the {MOST_ROWS} largest of {len(rows):,})" * (len(rows) > MOST_ROWS)
-    return sorted(rows, key=size, reverse=True)[:MOST_ROWS], cut
 
 
 def returns_chart(arms: Sequence[ArmPlan | ArmScore], context: Context) -> Chart:

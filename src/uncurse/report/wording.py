@@ -8,7 +8,7 @@ from uncurse.planning.frontiers import Frontier
 from uncurse.planning.plan import Allocation, ArmPlan, Plan
 from uncurse.planning.results import Context, Return, Uplift
 from uncurse.planning.scoring import Score
-from uncurse.report.numbers import amount, chance, span
+from uncurse.report.numbers import amount, chance, share, span
 
 _GOALS = {
     "roas": "the most that can be spent at a ROAS of {}",
@@ -16,7 +16,7 @@ _GOALS = {
     "marginal_roas": "everything with a marginal ROAS of at least {}",
     "response": "the least that brings {}",
 }
-_ALSO = "Money also moves between"
+_ALSO = "That includes moves between"
 _AT_ITS_WORD = "if the model is taken at its word"
 _MORE_ALIKE = "if channels are more alike than the model assumes"
 
@@ -27,8 +27,11 @@ def heading(kind: str, context: Context) -> str:
 
 
 def basis(context: Context) -> str:
-    draws = "draw" if context.source.is_posterior else "model"
-    return f"{context.source.tool}, {context.n_draws:,} {draws}{'s' * (context.n_draws > 1)}"
+    return f"{context.source.tool}, {context.n_draws:,} {draw_name(context)}{'s' * (context.n_draws > 1)}"
+
+
+def draw_name(context: Context) -> str:
+    return "draw" if context.source.is_posterior else "model"
 
 
 def range_name(context: Context) -> str:
@@ -193,10 +196,10 @@ def _margin(context: Context) -> str:
     return " before margin" * context.before_margin
 
 
-def reason(arm: ArmPlan) -> str:
+def reason(arm: ArmPlan, objective: str = "mean") -> str:
     """Why an arm got its money."""
     if arm.binding is None:
-        return "equal return"
+        return "equal return" if objective == "mean" else "balances risk"
     if arm.binding in ("fixed", "off"):
         return {"fixed": "fixed by rule", "off": "better off"}[arm.binding]
     if arm.bound_by == "curve":
@@ -234,13 +237,7 @@ def ladder(plan: Plan) -> list[tuple[str, str]]:
         rows.append(("Expected regret: the worth of certainty", amount(plan.expected_regret)))
     if plan.sampling_gap is not None:
         rows.append(("Lost to having finitely many draws, at most", amount(plan.sampling_gap)))
-    gap = (
-        "not proven"
-        if plan.solver_gap is None
-        else "under 0.0001%"
-        if plan.solver_gap < 1e-6
-        else f"{plan.solver_gap:.4%}"
-    )
+    gap = "not proven" if plan.solver_gap is None else share(plan.solver_gap)
     return [*rows, ("Proven distance from the best possible plan", gap)]
 
 

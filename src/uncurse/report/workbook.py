@@ -1,8 +1,9 @@
 """A document as an Excel workbook: a summary, a sheet for each table, and the assumptions."""
 
 import math
+import textwrap
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def write_workbook(document: Document, run: Run, path: Path) -> None:
     assumptions = _Prose(book, "Assumptions", "Assumptions", document.range_name)
     assumptions.list("Inputs and settings", [*document.inputs, *run.figures()])
     for title, block in facts:
-        (assumptions if block.assumed else summary).list(title, block.figures)
+        summary.list(title, block.figures)
     assumptions.say([*document.warnings, *document.notes])
     try:
         book.close()
@@ -74,6 +75,8 @@ def _put(sheet: Any, row: int, column: int, value: Any, look: Any) -> None:
     """Text is always written as text, so a name such as =1+1 is never run."""
     if value is None or value == "":
         sheet.write_blank(row, column, None, look)
+    elif isinstance(value, date):
+        sheet.write_datetime(row, column, value, look)
     elif not isinstance(value, str):
         sheet.write_number(row, column, value, look)
     elif value.startswith("<r>") and value.endswith("</r>"):  # the writer would take this for its own markup
@@ -117,7 +120,7 @@ class _Prose:
                 self.row,
                 column,
                 header,
-                book.look(**_HEADER, align="right" if column else "left"),
+                book.look(**_HEADER),
             )
         for figure in figures:
             self.row += 1
@@ -129,13 +132,14 @@ class _Prose:
             cells: Sequence[Any] = (value, None, None)
             if isinstance(value, Estimate):
                 cells = (value.mean, value.low, value.high) if figure.span else (value.mean, None, None)
+            digits = book.look(**_LINE, align="left", num_format=_number_format(figure.style, cells))
             for column, cell in enumerate(cells, start=1):
                 _put(
                     self.sheet,
                     self.row,
                     column,
                     cell,
-                    book.look(**_LINE, num_format=_number_format(figure.style, cells)),
+                    digits,
                 )
             _put(
                 self.sheet,
@@ -171,14 +175,14 @@ def _split(columns: Sequence[Column]) -> list[Column]:
 def _write_grid(book: _Book, grid: Grid) -> None:
     sheet, columns = book.sheet(grid.name), _split(grid.filled)
     for at, column in enumerate(columns):
-        side = "left" if column.is_text else "right"
-        _put(sheet, 0, at, column.header, book.look(**_HEADER | {"valign": "top"}, align=side))
-        look = book.look(**_LINE, num_format=_number_format(column.style_at(0), column.values))
+        side = {"align": "left", "indent": 1} if column.is_text else {"align": "right"}
+        _put(sheet, 0, at, column.header, book.look(**_HEADER | {"valign": "top"}, **side))
+        look = book.look(**_LINE, **side, num_format=_number_format(column.style_at(0), column.values))
         for row, value in enumerate(column.values, start=1):
             _put(sheet, row, at, value, look)
         longest = max(len(value or "") for value in column.values[:1000]) if column.is_text else 0
-        sheet.set_column(at, at, min(max(longest + 3, 16), 60))
-    sheet.set_row(0, 20 + 15 * math.ceil(max(len(column.header) for column in columns) / 15))
+        sheet.set_column(at, at, min(max(longest + 4, 18), 60))
+    sheet.set_row(0, 8 + 15 * max(len(textwrap.wrap(column.header, 16)) for column in columns))
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(grid), len(columns) - 1)
     sheet.repeat_rows(0)

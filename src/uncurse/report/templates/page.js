@@ -42,7 +42,7 @@ function showStop() {
 }
 
 async function drawAll() {
-  for (const panel of panels) await draw(panel);
+  await Promise.all(panels.map(draw));
   markBudget();
   document.body.dataset.drawn = "";
 }
@@ -55,5 +55,9 @@ if (slider) {
   });
   showStop();
 }
+// Paper cannot be unfolded, so it gets the folded tables that are short enough.
+addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("details")) folded.open ||= folded.querySelectorAll("tr").length <= 60;
+});
 let drawing = drawAll();
 addEventListener("resize", () => (drawing = drawing.then(drawAll)));
