@@ -146,9 +146,12 @@ def _from_netcdf(path: Path) -> MediaModel:
     from uncurse.formats.labelled import StoredGroup
     from uncurse.formats.netcdf import open_netcdf
     from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
+    from uncurse.formats.saved_model import is_saved_model, read_saved_model
 
     if h5py.is_hdf5(path):
         with open_netcdf(path) as file:
+            if is_saved_model(file):
+                return read_saved_model(path)
             if is_pymc_marketing(tree := StoredGroup(file)):
                 return read_pymc_marketing(tree)
     raise InputError(

@@ -260,7 +260,7 @@ def _with_baseline(model: MediaModel, saved: _Saved) -> MediaModel:
     )
     model = replace(
         model,
-        baseline=np.exp(logarithm) * saved.read(saved.constants, "target_scale", rows=()),
+        log_link_baseline=np.exp(logarithm) * saved.read(saved.constants, "target_scale", rows=()),
         source=replace(model.source, notes=(*model.source.notes, note)),
     )
     spend = np.array([channel.spend.sum() for channel in model.channels])

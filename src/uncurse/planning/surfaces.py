@@ -51,7 +51,7 @@ def surfaces(
 
 
 def _over(model: MediaModel, window: Window, by: str) -> Surface:
-    if model.baseline is not None:
+    if model.log_link_baseline is not None:
         from uncurse.response.log_link import log_linked
 
         return log_linked(model, window, by)

@@ -132,8 +132,8 @@ class _State:
 
 def log_linked(model: MediaModel, window: Window, by: str) -> LogLinked:
     """The surface of a model that has a baseline, by "channel", "geo", "period" or "month"."""
-    assert model.baseline is not None
-    terms = replace(model, baseline=None)
+    assert model.log_link_baseline is not None
+    terms = replace(model, log_link_baseline=None)
     laid_out = (
         schedule_of(terms, window, by_month=by == "month")
         if by in ("period", "month")
@@ -145,7 +145,7 @@ def log_linked(model: MediaModel, window: Window, by: str) -> LogLinked:
         arm_of += laid_out.slot_of_row
     elif by == "geo":
         arm_of += np.arange(len(arm_of))[:, None]
-    baseline = model.baseline[:, :, Calendar(terms, window).like_rows] * line.worth
+    baseline = model.log_link_baseline[:, :, Calendar(terms, window).like_rows] * line.worth
     notes = [
         "Channels multiply in this model, so a channel's response is an attribution: its share, on the log "
         "scale, of what all media adds. Marginal returns and totals are exact."

@@ -67,7 +67,7 @@ class MediaModel:
     multiplier
         Scales every contribution by the period in which it arrives, shape (draw, geo, period), where
         the first two axes may have length 1: time-varying media, or revenue per unit of outcome.
-    baseline
+    log_link_baseline
         Under a log link, the outcome without media, shape (draw, geo, period). The channels'
         contributions then add to its logarithm.
     """
@@ -78,7 +78,7 @@ class MediaModel:
     geos: tuple[str, ...] = ()
     n_lead_in: int = 0
     multiplier: FloatArray | None = None
-    baseline: FloatArray | None = None
+    log_link_baseline: FloatArray | None = None
 
     def __post_init__(self) -> None:
         if not self.channels:
@@ -91,8 +91,8 @@ class MediaModel:
                 self._check_draws(draws, f"The {name} of {channel.name!r}")
         if self.multiplier is not None:
             self._check_draws(self.multiplier, "The multiplier on media effects")
-        if self.baseline is not None:
-            self._check_draws(self.baseline, "The outcome without media")
+        if self.log_link_baseline is not None:
+            self._check_draws(self.log_link_baseline, "The outcome without media")
 
     @property
     def channel_names(self) -> tuple[str, ...]:

@@ -57,7 +57,7 @@ class Calendar:
     dates: DateArray
 
     def __init__(self, model: MediaModel, window: Window) -> None:
-        if model.baseline is not None:
+        if model.log_link_baseline is not None:
             raise UnsupportedModel("The model has a log link, so it has no separate curve for each channel.")
         self.model, self.window = model, window
         self._observed = np.arange(model.n_lead_in, len(model.dates))

@@ -1,0 +1,47 @@
+"""`uncurse fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from uncurse.cli import groups
+from uncurse.cli.fit_options import fitting
+from uncurse.cli.output import AsJson, Level, Seed, deliver
+
+
+@groups.taking(fitting, groups.tables)
+def command(
+    history: Annotated[Path, typer.Argument(help="A table of spend and outcome by date.", metavar="HISTORY")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Save the model as .nc, or a report as .html, .xlsx, .csv or .json.",
+            rich_help_panel="Output",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    level: Level = 0.9,
+    seed: Seed = 0,
+    **options: Any,
+) -> None:
+    """Fit a marketing mix model to a history."""
+    from uncurse.fitting.fit import fit
+    from uncurse.formats.atomic import require_new_output
+    from uncurse.formats.fitted_model import FittedModel
+    from uncurse.report.terminal_fit import show_fit
+
+    inputs = groups.input_files(history, options["lift_tests"])
+    saved = output if output and output.suffix.lower() == ".nc" else None
+    if saved:
+        require_new_output(saved, inputs)
+
+    def compute() -> FittedModel:
+        model = fit(history, level=level, seed=seed, **options)
+        if saved:
+            model.save(saved)
+        return model
+
+    deliver(compute, show_fit, as_json=as_json, output=None if saved else output, inputs=inputs)

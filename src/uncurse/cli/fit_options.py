@@ -1,0 +1,43 @@
+"""The options of a fit, which every command that takes a history shares through `groups.taking`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _column(help_text: str, metavar: str = "COLUMN") -> Any:
+    return typer.Option(help=help_text, metavar=metavar, rich_help_panel="Columns of a history")
+
+
+def _model(help_text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Fitting", show_default=False, **settings)
+
+
+def fitting(
+    date: Annotated[str | None, _column("The date. Roles that are not given are found by name.")] = None,
+    outcome: Annotated[str | None, _column("Revenue, or a count such as orders.")] = None,
+    spend: Annotated[str | None, _column("Each channel's spend.", "A,B")] = None,
+    controls: Annotated[str | None, _column("Other drivers, numbers or categories; or none.", "A,B")] = None,
+    geo: Annotated[str | None, _column("The geo, where there is a row per date and geo.")] = None,
+    organic: Annotated[str | None, _column("Unpaid media, which carry over; or none.", "A,B")] = None,
+    exposure: Annotated[
+        str | None, _column("The impressions that spend bought; or none.", "SPEND=IMPRESSIONS,..")
+    ] = None,
+    channel: Annotated[str | None, _column("The channel, where there is a row per date and channel.")] = None,
+    lift_tests: Annotated[Path | None, _model("A table of channel, start, end, spend, lift, se.")] = None,
+    roas_priors: Annotated[
+        list[str] | None,
+        _model("A 90% range for a channel's average ROAS; repeatable.", "--roas-prior", metavar="tv=1.5:4"),
+    ] = None,
+    carryover: Annotated[str | None, _model("geometric or delayed; by default the data choose.")] = None,
+    saturation: Annotated[str | None, _model("concave or s-shaped; by default the data choose.")] = None,
+    max_lag: Annotated[int | None, _model("The longest carry-over, in periods; 15 weeks by default.")] = None,
+    pooling: Annotated[
+        bool | None, _model("Pool marginal returns across channels; the default.", "--pooling/--no-pooling")
+    ] = None,
+    draws: Annotated[int | None, _model("Draws kept from each chain; 1,000 by default.")] = None,
+    tune: Annotated[int | None, _model("Tuning steps in each chain; 400 by default.")] = None,
+    chains: Annotated[int | None, _model("4 by default.")] = None,
+) -> None:
+    """The options that `fitting.fit.FIT_OPTIONS` names. Each is None unless it is given."""

@@ -1,0 +1,49 @@
+"""`uncurse simulate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uncurse.cli.output import AsJson, Seed
+from uncurse.errors import InputError
+
+
+def command(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write the history to.")],
+    truth: Annotated[
+        Path | None, typer.Option(help="Also write next year's true curves, as a CSV that `score` takes.")
+    ] = None,
+    channels: int = 8,
+    years: float = 3,
+    cadence: Annotated[str, typer.Option(help="daily, weekly or monthly.")] = "weekly",
+    geos: int = 1,
+    spread: Annotated[float, typer.Option(help="The SD of the channels' log marginal returns.")] = 0.5,
+    noise: Annotated[float, typer.Option(help="The SD of the noise, as a share of revenue.")] = 0.025,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write a history whose true returns are known."""
+    from uncurse.fitting.worlds import simulate
+    from uncurse.formats.atomic import replacing, require_new_output
+    from uncurse.formats.history_writer import history_table
+    from uncurse.report.console import open_console
+    from uncurse.report.terminal_fit import show_world
+
+    for path in filter(None, (output, truth)):
+        require_new_output(path, ())
+        if path.suffix.lower() != ".csv" or (truth and truth.resolve() == output.resolve()):
+            raise InputError(f"Cannot write {path}: give each output a name of its own that ends in .csv.")
+    world = simulate(
+        channels=channels, years=years, cadence=cadence, geos=geos, spread=spread, noise=noise, seed=seed
+    )
+    with replacing(output) as draft:
+        history_table(world.history).to_csv(draft, index=False)
+    if truth:
+        with replacing(truth) as draft:
+            world.curve_table().to_csv(draft, index=False)
+    if as_json:
+        print(json.dumps(world.to_dict(), indent=2))
+    else:
+        show_world(open_console(), world)

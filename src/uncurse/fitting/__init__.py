@@ -1,0 +1,1 @@
+"""The built-in marketing mix model: docs/fitting.md states it in full."""

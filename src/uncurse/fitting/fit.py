@@ -1,0 +1,196 @@
+"""Fitting the built-in model to a table or to a history in memory."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from uncurse.errors import InputError
+from uncurse.formats.fit_settings import Settings
+from uncurse.formats.fitted_model import FittedModel
+from uncurse.formats.history_data import History
+from uncurse.formats.model_limits import require_small_array, require_within_limits
+from uncurse.inference.convergence import describe_convergence
+from uncurse.inference.estimate import require_level
+from uncurse.names import match
+from uncurse.response.source import Source
+
+ROLE_OPTIONS = ("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel")
+_MODEL_OPTIONS = ("carryover", "saturation", "max_lag", "pooling", "draws", "tune", "chains")
+_TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
+# The options that mean something only to a fit. A command that also plans shares the rest with it.
+FIT_OPTIONS = (*ROLE_OPTIONS, *_MODEL_OPTIONS, "lift_tests", "roas_priors")
+_SHORTEST = {"day": 56, "week": 26}
+_SHORTEST_OTHERWISE = 18
+_SPARE_ROWS = 8
+
+
+def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
+    """Fit the built-in marketing mix model.
+
+    Parameters
+    ----------
+    source
+        A history: the path of a CSV, Excel or Parquet file, or a DataFrame.
+    level
+        The probability inside each interval.
+    date, outcome, geo, channel : str
+        The columns of the date, the outcome, the geo, and (with one row per date and channel) the channel.
+    spend, controls, organic : list of str, or names joined by commas
+        Any role that is not given is found from the columns' names.
+    exposure : list of str
+        Pairs such as "tv_spend=tv_impressions", or "none" to model spend itself.
+    lift_tests : path or DataFrame
+        With the columns channel, start, end, spend, lift, se and optionally geo.
+    roas_priors : dict
+        By channel, the `(low, high)` that you are 90% sure holds its average outcome per unit of spend.
+    carryover, saturation : str
+        "geometric" or "delayed", and "concave" or "s-shaped". By default the data choose for each channel.
+    max_lag : int
+        The longest carry-over, in periods.
+    pooling : bool
+        False gives each channel's marginal return its own prior.
+    draws, tune, chains, seed : int
+        Draws kept and spent on tuning in each chain. The same seed gives the same model.
+    encoding, decimal, date_order, sheet
+        As for `read_table`.
+
+    Examples
+    --------
+    >>> import uncurse
+    >>> model = uncurse.fit("examples/history.csv")
+    >>> model.channel_names[:2]
+    ('search_spend', 'tv_spend')
+    """
+    require_level(level)
+    history, settings = prepare(source, **options)
+    with _progress_bar() as on_progress:
+        return fit_history(history, settings, level=level, on_progress=on_progress)
+
+
+def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
+    """Read a source and `fit`'s options. A `History` is taken as it is."""
+    from uncurse.formats.history import read_history
+    from uncurse.formats.history_lifts import channel_named, read_lift_tests
+    from uncurse.formats.table import read_table
+
+    known = [*FIT_OPTIONS, *_TABLE_OPTIONS, "seed"]
+    given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
+
+    def among(names: Sequence[str]) -> dict[str, Any]:
+        return {name: given[name] for name in names if name in given}
+
+    settings, history = Settings(**among((*_MODEL_OPTIONS, "seed"))), source
+    if not isinstance(history, History):
+        history = read_history(read_table(source, **among(_TABLE_OPTIONS)), **among(ROLE_OPTIONS))
+    if "lift_tests" in given:
+        tests = read_table(given["lift_tests"], **among(("encoding", "decimal", "date_order")))
+        history = replace(history, lift_tests=read_lift_tests(tests, history))
+    ranges = _ranges(given.get("roas_priors", {}))
+    return history, replace(settings, roas_priors={channel_named(n, history): r for n, r in ranges.items()})
+
+
+def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:
+    """Ranges by channel, from a mapping or from the command line's "tv=1:3"."""
+    try:
+        pairs: Any = given.items() if isinstance(given, Mapping) else [
+            (text.rpartition("=")[0], text.rpartition("=")[2].split(":"))
+            for text in ([given] if isinstance(given, str) else given)
+        ]
+        return {name: (float(low), float(high)) for name, (low, high) in pairs}
+    except (TypeError, ValueError):
+        raise InputError(
+            f"A ROAS prior is a channel and a range, such as tv=1.5:4 or {{'tv': (1.5, 4)}}, not {given!r}."
+        ) from None
+
+
+def fit_history(
+    history: History,
+    settings: Settings,
+    *,
+    level: float = 0.9,
+    on_progress: Callable[[float], None] | None = None,
+) -> FittedModel:
+    """Fit a history in memory. The result depends on nothing but the history and the settings."""
+    _require_fittable(history, settings)
+    # Importing these compiles the density, which bad input should not have to wait for.
+    from uncurse.fitting.diagnosis import diagnose
+    from uncurse.fitting.posterior import sample_posterior
+
+    posterior = sample_posterior(history, settings, on_progress=on_progress)
+    baseline, added = posterior.expected()
+    diagnostics = diagnose(posterior, baseline + sum(added.values()), added)
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    if not posterior.has_converged:
+        names, draws = posterior.parameters
+        warnings, notes = describe_convergence(draws, names, divergences=posterior.divergences)
+    roles = "; ".join(f"{role}: {', '.join(columns)}" for role, columns in history.roles.items())
+    notes = (*[f"The columns were read as {roles}."] * bool(roles), *history.notes, *diagnostics.findings, *notes)
+    source = Source(
+        "uncurse",
+        history.outcome_name,
+        history.is_money,
+        settings.chains,
+        is_pooled=settings.pooling,
+        notes=notes,
+        warnings=warnings,
+    )
+    n_lead_in = posterior.scaled.n_lags - 1
+    return FittedModel(
+        posterior.channels[: len(history.spend)],
+        np.concatenate([_dates_before(history, n_lead_in), history.dates]),
+        source,
+        history.geos,
+        n_lead_in,
+        history=history,
+        settings=settings,
+        diagnostics=diagnostics,
+        baseline=baseline,
+        contributions=added,
+        level=level,
+    )
+
+
+def _dates_before(history: History, n_periods: int) -> np.ndarray:
+    cadence = history.cadence
+    backwards = replace(cadence, days=-cadence.days, months=-cadence.months)
+    return backwards.after(history.dates[::-1], n_periods)[::-1]
+
+
+def _require_fittable(history: History, settings: Settings) -> None:
+    (n_periods, n_geos), unit = history.outcome.shape, history.cadence.name
+    if not history.spend:
+        raise InputError("No channel has any spend, so there is nothing to fit. Check --spend.")
+    if not np.ptp(history.outcome, axis=0).any():
+        raise InputError(f"The outcome {history.outcome_name!r} never changes. Choose another with --outcome.")
+    fewest = max(
+        _SHORTEST.get(unit, _SHORTEST_OTHERWISE),
+        len(history.controls) + len(history.media) // n_geos + _SPARE_ROWS,
+    )
+    if n_periods < fewest:
+        raise InputError(
+            f"The history has {n_periods} {unit}s, and {len(history.media)} media and {len(history.controls)} "
+            f"controls need at least {fewest}; two years is better. Add earlier rows, or use shorter periods."
+        )
+    if (settings.max_lag or 0) > n_periods // 2:
+        raise InputError(f"--max-lag can be at most half of the history, which is {n_periods // 2} {unit}s.")
+    n_draws = settings.chains * settings.draws
+    require_within_limits("The fit", channels=len(history.media), geos=n_geos, periods=n_periods, draws=n_draws)
+    require_small_array("The fit", (n_draws, len(history.media), n_geos))
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Fitting (the first fit also compiles)", total=None)
+        yield lambda share: bar.update(task, description="Fitting", total=1.01, completed=share)

@@ -1,0 +1,113 @@
+"""The compiled likelihood of the outcome less media, with the baseline and the noise's size integrated out."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import carray
+
+from uncurse.arrays import FloatArray
+from uncurse.fitting.layout import STRATUM, summing_helper, pointer
+from uncurse.numerics.elementary import log
+
+_LEAST_SQUARES = 1e-6  # in units of the noise's variance: keeps a noiseless history from dividing by zero
+
+
+@summing_helper
+def dot(a: FloatArray, b: FloatArray) -> float:
+    total = 0.0
+    for t in range(len(a)):
+        total += a[t] * b[t]
+    return total
+
+
+@summing_helper
+def add(target: FloatArray, factor: float, source: FloatArray) -> None:
+    for t in range(len(target)):
+        target[t] += factor * source[t]
+
+
+@summing_helper
+def fill(target: FloatArray, value: float) -> None:
+    for t in range(len(target)):
+        target[t] = value
+
+
+@summing_helper
+def _remove(directions: FloatArray, shares: FloatArray, series: FloatArray, pull: FloatArray) -> float:
+    """Take each direction's share of the series from `pull`. Return the sum of share (1 - share) length²."""
+    movable = 0.0
+    for k in range(0, len(directions), 4):  # four at once, since the time goes in loads and stores
+        a, b, c, d = directions[k], directions[k + 1], directions[k + 2], directions[k + 3]
+        p = q = r = s = 0.0
+        for t in range(len(series)):
+            p += a[t] * series[t]
+            q += b[t] * series[t]
+            r += c[t] * series[t]
+            s += d[t] * series[t]
+        u, v, w, x = p * shares[k], q * shares[k + 1], r * shares[k + 2], s * shares[k + 3]
+        movable += u * (p - u) + v * (q - v) + w * (r - w) + x * (s - x)
+        for t in range(len(series)):
+            pull[t] -= u * a[t] + v * b[t] + w * c[t] + x * d[t]
+    return movable
+
+
+@summing_helper
+def _stratum(
+    stratum: Any, gain: float, series: FloatArray, pull: FloatArray, shares: FloatArray
+) -> tuple[float, float]:
+    """The log likelihood, and its derivative in the log of `gain`, which multiplies the baseline's variance.
+
+    `pull` gets minus the gradient in `series`.
+    """
+    n_series, n = series.shape
+    directions = carray(pointer(stratum.directions), (stratum.n_directions, n), np.float64)
+    stiffness = carray(pointer(stratum.stiffness), stratum.n_directions, np.float64)
+    volume = by_gain = movable = 0.0
+    for k in range(len(stiffness)):
+        shares[k] = gain / (gain + stiffness[k])
+        volume += log(gain + stiffness[k]) if stiffness[k] > 0 else 0.0
+        by_gain += shares[k] if stiffness[k] > 0 else 0.0
+    rho = stratum.rho
+    for g in range(n_series):
+        row, out = series[g], pull[g]
+        inner = out[1:]
+        for t in range(n - 2):
+            inner[t] = (1 + rho * rho) * row[t + 1] - rho * (row[t] + row[t + 2])
+        out[0], out[n - 1] = row[0] - rho * row[1], row[n - 1] - rho * row[n - 2]
+        movable += _remove(directions, shares, row, out)
+    all_series, all_pull = carray(pointer(series.ctypes.data), series.size, np.float64), carray(pointer(pull.ctypes.data), pull.size, np.float64)
+    shared = carray(pointer(stratum.shared), (stratum.n_shared, series.size), np.float64)
+    for k in range(len(shared)):
+        add(all_pull, -dot(shared[k], all_series), shared[k])
+    squares = dot(all_series, all_pull) + _LEAST_SQUARES
+    precision = stratum.n_free / squares
+    for t in range(len(all_pull)):
+        all_pull[t] *= precision
+    return -0.5 * (stratum.n_free * math.log(squares) + volume), 0.5 * (precision * movable - by_gain)
+
+
+@summing_helper
+def outcome_likelihood(
+    problem: Any, gain: float, errors: FloatArray, pull: FloatArray, spare: FloatArray
+) -> tuple[float, float]:
+    """As `_stratum`, for `errors` (geo, period), the outcome less media over each geo's noise.
+
+    `errors` is overwritten. `spare` has three rows, each longer than the periods or the directions.
+    """
+    n_geos, n = errors.shape
+    strata = carray(pointer(problem.strata), 2, STRATUM)
+    if n_geos == 1:
+        return _stratum(strata[0], gain, errors, pull, spare[0])
+    together = carray(pointer(problem.together), n_geos, np.float64)
+    national, national_pull = carray(pointer(spare[1].ctypes.data), (1, n), np.float64), carray(pointer(spare[2].ctypes.data), (1, n), np.float64)
+    fill(national[0], 0.0)
+    for g in range(n_geos):
+        add(national[0], together[g], errors[g])
+    for g in range(n_geos):
+        add(errors[g], -together[g], national[0])
+    value, by_gain = _stratum(strata[0], gain, national, national_pull, spare[0])
+    value += _stratum(strata[1], 1.0, errors, pull, spare[0])[0]
+    for g in range(n_geos):
+        add(pull[g], together[g], national_pull[0])
+    return value, by_gain

@@ -1,0 +1,110 @@
+"""The adapter to nutpie's No-U-Turn sampler. It is the only module that knows nutpie's internals.
+
+Importing the `nutpie` package loads ArviZ and Matplotlib, which takes longer than a whole fit, and its
+documented entry points take only PyMC and Stan models. So its compiled core is loaded alone, and given
+the density the way that nutpie gives it a compiled PyMC model.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from typing import Any
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.fitting.density import keep_position, log_density
+from uncurse.fitting.problem import Problem
+from uncurse.parallel import n_cores
+
+_CORE = "nutpie._lib"
+_JITTER = 0.5
+_PROGRESS_MILLISECONDS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Positions after tuning, shape (chain, draw, parameter), with each draw's flags and cost (chain, draw)."""
+
+    positions: FloatArray
+    diverged: np.ndarray
+    n_steps: np.ndarray
+
+
+@cache
+def _core() -> Any:
+    if _CORE not in sys.modules:
+        package = find_spec("nutpie")
+        spec = package and PathFinder.find_spec(_CORE, package.submodule_search_locations)
+        if not (spec and spec.loader):
+            raise ModuleNotFoundError("Fitting needs nutpie. Install it with `pip install nutpie`.")
+        sys.modules[_CORE] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[_CORE])
+    return sys.modules[_CORE]
+
+
+def sample(
+    problem: Problem,
+    *,
+    chains: int,
+    tune: int,
+    draws: int,
+    target_accept: float,
+    seed: int,
+    cores: int | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Chains:
+    """Run the chains in threads. `on_progress` is told the share done; an interrupt stops them at once."""
+    core, size = _core(), len(problem.start)
+    cores = min(chains, cores or n_cores())
+    settings = core.PyNutsSettings.Diag(seed)
+    settings.num_chains, settings.num_tune, settings.num_draws = chains, tune, draws
+    settings.target_accept = target_accept
+
+    def start(chain_seed: int) -> FloatArray:
+        return problem.start + np.random.default_rng(chain_seed).uniform(-_JITTER, _JITTER, size)
+
+    sizes = {"parameter": size}
+    model = core.PyMcModel(
+        core.LogpFunc(log_density.address, problem.address, problem),
+        core.ExpandFunc(size, size, keep_position.address, problem.address, problem),
+        core.PyVariable.new_variables(["position"], ["float64"], [(size,)], sizes, {"position": ["parameter"]}),
+        size,
+        sizes,
+        {},
+        start,
+        None,
+    )
+    progress = core.ProgressType.none()
+    if on_progress:
+        progress = core.ProgressType.template_callback(
+            _PROGRESS_MILLISECONDS,
+            "{{ total_finished_draws }}",
+            cores,
+            lambda done: on_progress(int(done) / (chains * (tune + draws))),
+        )
+    # Later releases also take a callback, and its rate.
+    callback = (None, 500) if "extra_callback" in core.PySampler.from_pymc.__text_signature__ else ()
+    sampler = core.PySampler.from_pymc(settings, cores, model, progress, *callback, core.PyStorage.arrow())
+    try:
+        sampler.wait(None)
+    except BaseException:
+        sampler.abort()
+        raise
+    return _chains(*sampler.take_results().get_arrow_trace(), draws=draws, size=size)
+
+
+def _chains(positions: list[Any], statistics: list[Any], *, draws: int, size: int) -> Chains:
+    import pyarrow
+
+    def column(batches: list[Any], name: str) -> list[Any]:
+        return [pyarrow.array(batch.column(name))[-draws:] for batch in batches]
+
+    return Chains(
+        np.array([chain.flatten().to_numpy().reshape(draws, size) for chain in column(positions, "position")]),
+        np.array([chain.to_pylist() for chain in column(statistics, "diverging")]),
+        np.array([chain.to_numpy() for chain in column(statistics, "n_steps")]),
+    )

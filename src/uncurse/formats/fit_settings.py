@@ -1,0 +1,117 @@
+"""The choices that, with a history, determine a fit. A saved model keeps them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from uncurse.errors import InputError
+from uncurse.names import match
+
+CARRYOVERS = ("auto", "geometric", "delayed")
+SATURATIONS = ("auto", "concave", "s-shaped")
+_LIMITS = {"draws": (20, 100_000), "tune": (50, 100_000), "chains": (1, 64), "max_lag": (0, 366)}
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Each pair is the median of a lognormal and the SD of its logarithm. None has a unit.
+
+    Attributes
+    ----------
+    level
+        The typical channel's marginal return, as a multiple of total outcome over total spend.
+    spread, least_spread
+        The scale of log marginal returns around that level is `least_spread` plus `spread`.
+    tail, taper
+        Around the level they follow Student's t with `tail` degrees of freedom, times a normal with
+        SD `taper`. Without the taper a return that the data cannot see would have no finite mean.
+    organic
+        What doubling an organic series would add at its current slope, as a share of the outcome.
+    scale, s_scale
+        The half-saturation point of a concave and of an S-shaped curve, in multiples of typical media.
+    shape
+        The Hill exponent of an S-shaped curve.
+    mean_lag
+        The mean delay of a geometric carry-over, in weeks.
+    width, peak
+        For a delayed carry-over, the odds of its weekly retention, and its peak in weeks.
+    geo_spread
+        The SD of a channel's log effect per head across geos.
+    baseline
+        The size of trend and season, as a multiple of its empirical Bayes estimate.
+    s_shaped, delayed
+        The chance, before the data are seen, that a channel has that form.
+    """
+
+    level: tuple[float, float] = (0.1, 1.2)
+    spread: tuple[float, float] = (0.35, 0.8)
+    least_spread: float = 0.08
+    tail: float = 4.0
+    taper: float = 2.0
+    organic: tuple[float, float] = (0.01, 1.2)
+    scale: tuple[float, float] = (1.2, 0.8)
+    s_scale: tuple[float, float] = (0.9, 0.45)
+    shape: tuple[float, float] = (2.0, 0.35)
+    mean_lag: tuple[float, float] = (0.6, 1.1)
+    width: tuple[float, float] = (2.0, 1.0)
+    peak: tuple[float, float] = (1.8, 0.5)
+    geo_spread: tuple[float, float] = (0.2, 0.7)
+    baseline: tuple[float, float] = (1.0, 0.7)
+    s_shaped: float = 0.1
+    delayed: float = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a history is fitted. `uncurse.fit` describes the fields that are its options.
+
+    Attributes
+    ----------
+    validate
+        Also fit all but the last periods, and forecast those.
+    retries
+        How many times a fit that has not converged starts again, with smaller steps and more of them.
+    cores
+        Chains that run at once; None for as many as there are cores. It does not change the result.
+    """
+
+    carryover: str = "auto"
+    saturation: str = "auto"
+    max_lag: int | None = None
+    pooling: bool = True
+    roas_priors: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    priors: Priors = field(default_factory=Priors)
+    draws: int = 1000
+    tune: int = 400
+    chains: int = 4
+    seed: int = 0
+    validate: bool = True
+    retries: int = 2
+    cores: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "carryover", match(self.carryover, CARRYOVERS, kind="carry-over"))
+        object.__setattr__(self, "saturation", match(self.saturation, SATURATIONS, kind="saturation"))
+        for name, (least, most) in _LIMITS.items():
+            if (value := getattr(self, name)) is not None and not (least <= value <= most and value % 1 == 0):
+                option = name.replace("_", "-")
+                raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be zero or more, not {self.seed}.")
+        for channel, (low, high) in self.roas_priors.items():
+            if not 0 < low < high < math.inf:
+                raise InputError(
+                    f"The ROAS range of {channel!r} is {low:g} to {high:g}. Give two positive numbers, the "
+                    "smaller first, that you are 90% sure hold its average return."
+                )
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Settings":
+        """The inverse of `dataclasses.asdict`, by way of JSON."""
+
+        def paired(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+
+        nested = {"priors": Priors(**paired(fields["priors"])), "roas_priors": paired(fields["roas_priors"])}
+        return cls(**{**fields, **nested})

@@ -1,0 +1,143 @@
+"""The result of a fit, which is also what a saved model holds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.display import Displayable
+from uncurse.formats.fit_settings import Settings
+from uncurse.formats.history_data import History
+from uncurse.inference.estimate import Estimate
+from uncurse.response.model import MediaModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """How far a fit can be trusted.
+
+    Attributes
+    ----------
+    min_ess, max_rhat
+        The worst bulk ESS and R-hat over every channel parameter.
+    attempts
+        1, unless the sampler had to start again with smaller steps.
+    fit_error, holdout_error, naive_error
+        Absolute errors as a share of the national outcome: of the fit; of a forecast of the last
+        `holdout_periods` by a fit that never saw them; and of repeating the mean of the periods before.
+    noise, autocorrelation
+        The SD of the national noise's innovations, as a share of the outcome, and its AR(1) coefficient.
+    findings
+        In words: outliers, and the channels that the data cannot tell apart or say little about.
+    """
+
+    min_ess: float
+    max_rhat: float
+    divergences: int
+    attempts: int
+    fit_error: float
+    noise: float
+    autocorrelation: float
+    holdout_periods: int = 0
+    holdout_error: float | None = None
+    naive_error: float | None = None
+    findings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FittedModel(MediaModel, Displayable):
+    """A model that `uncurse.fit` made, with its history, settings and diagnostics.
+
+    Attributes
+    ----------
+    baseline, contributions
+        Posterior means, shape (period, geo): the outcome without media, and what each paid or organic
+        series added to it.
+    level
+        The probability inside the intervals of `roas` and `marginal_roas`.
+    """
+
+    history: History
+    settings: Settings
+    diagnostics: Diagnostics
+    baseline: FloatArray
+    contributions: Mapping[str, FloatArray]
+    level: float = field(default=0.9)
+
+    @property
+    def fitted(self) -> FloatArray:
+        """The outcome that the model expects, shape (period, geo)."""
+        return self.baseline + np.sum(list(self.contributions.values()), axis=0)
+
+    @property
+    def roas(self) -> dict[str, Estimate]:
+        """Each channel's outcome per unit of spend, over the whole history."""
+        return self._returns[0]
+
+    @property
+    def marginal_roas(self) -> dict[str, Estimate]:
+        """What one more unit of spend would have brought, spread as the channel's history was."""
+        return self._returns[1]
+
+    @cached_property
+    def _returns(self) -> list[dict[str, Estimate]]:
+        from uncurse.response.window import replay
+
+        curves = replay(self)
+        response, slope = curves.evaluate(curves.arms.current)
+        return [
+            dict(zip(self.channel_names, Estimate.of_columns(draws, self.level), strict=True))
+            for draws in (response / curves.arms.current, slope)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON that `uncurse fit --json` prints."""
+        found = asdict(self.diagnostics)
+        return {
+            "format": 1,
+            "level": self.level,
+            "n_draws": self.n_draws,
+            "outcome": self.source.outcome,
+            **found,
+            "findings": list(found["findings"]),
+            "roles": {role: list(columns) for role, columns in self.history.roles.items()},
+            "warnings": list(self.source.warnings),
+            "notes": list(self.source.notes),
+            "channels": [
+                {
+                    "channel": channel.name,
+                    "spend": float(self.history.spend[channel.name].sum()),
+                    "roas": self.roas[channel.name].to_dict(),
+                    "marginal_roas": self.marginal_roas[channel.name].to_dict(),
+                    "carryover": channel.carryover.family,
+                    "saturation": "s-shaped" if channel.saturation.shape.size > 1 else "concave",
+                }
+                for channel in self.channels
+            ],
+        }
+
+    def table(self) -> "pd.DataFrame":
+        """One row per channel."""
+        import pandas as pd
+
+        table = pd.json_normalize(self.to_dict()["channels"], sep="_")
+        return table.rename(columns=lambda name: name.removesuffix("_mean"))
+
+    def save(self, path: str | Path) -> None:
+        """Write a netCDF file, whole or not at all, that `uncurse.load` and ArviZ read.
+
+        A name that ends in .html, .xlsx, .csv or .json gets the report instead.
+        """
+        from uncurse.formats.saved_model import write_saved_model
+
+        if Path(path).suffix.lower() in (".html", ".xlsx", ".csv", ".json"):
+            super().save(path)
+        else:
+            write_saved_model(self, Path(path))
