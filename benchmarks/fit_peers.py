@@ -34,7 +34,13 @@ EXAMPLE = case(
 SCORES = ["competitor_activity_score_control", "sentiment_score_control"]
 WITH_PROMO = ["competitor_sales_control", "sentiment_score_control", "Promo"]
 PUBLIC = [
-    case(SHARED / "histories" / "pymc_mmm_example.csv", "date_week", "y", ["x1", "x2"], ["event_1", "event_2", "t"]),
+    case(
+        SHARED / "histories" / "pymc_mmm_example.csv",
+        "date_week",
+        "y",
+        ["x1", "x2"],
+        ["event_1", "event_2", "t"],
+    ),
     case(
         SHARED / "histories" / "robyn_dt_simulated_weekly.csv",
         "DATE",
@@ -80,9 +86,13 @@ def speed():
     meridian = run_peer("meridian", "fit_meridian", cases=[EXAMPLE | {"sampler": NATIONAL_RUN}])[0]
     for name, peer in (("PyMC-Marketing", pymc), ("Meridian", meridian)):
         theirs = peer["ess"] / peer["seconds"]
-        print(f"{name}: {peer['ess']:.0f} in {peer['seconds']:.1f} s, {theirs:.1f} a second; {rate / theirs:.0f}×")
+        print(
+            f"{name}: {peer['ess']:.0f} in {peer['seconds']:.1f} s, {theirs:.1f} a second; {rate / theirs:.0f}×"
+        )
     plan = command_seconds("plan", EXAMPLE["path"])[0]
-    print(f"`uncurse plan`: {plan:.1f} CPU s; PyMC-Marketing's script, fit only: {pymc['script_seconds']:.1f} s")
+    print(
+        f"`uncurse plan`: {plan:.1f} CPU s; PyMC-Marketing's script, fit only: {pymc['script_seconds']:.1f} s"
+    )
 
 
 def accuracy():

@@ -87,7 +87,7 @@ def estimate_baseline(
     sizes: FloatArray,
     start: Baseline | None = None,
 ) -> Baseline:
-    """Learn the baseline's law, taking `media` (channel, geo, period) as regressors with prior SDs `media_sd`."""
+    """Learn the baseline's law, with `media` (channel, geo, period) as regressors of prior SDs `media_sd`."""
     n_geos, n_fitted = outcome.shape
     regressors = np.concatenate([media, controls[..., :n_fitted]])
     prior_sd = np.concatenate([media_sd, np.full(len(controls), np.inf)])

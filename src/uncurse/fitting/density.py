@@ -47,7 +47,7 @@ class _Space(NamedTuple):
 
 
 @summing_helper
-def _carve(problem: Any, address: int) -> tuple[_Space, int]:
+def _carve(problem: Any, address: Any) -> tuple[_Space, int]:
     """Lay the working memory out from an address. Also return the address at which it ends."""
     n, n_geos = problem.n_periods, problem.n_geos
     errors = address + 8 * problem.n_rows * N_SCRATCH_ROWS * n
@@ -81,7 +81,9 @@ def _tables(problem: Any, i: int) -> tuple[Any, Any, Any, FloatArray]:
 
 
 @summing_helper
-def _apply(problem: Any, i: int, theta: FloatArray, shared: tuple[float, float, float], space: _Space) -> None:
+def _apply(
+    problem: Any, i: int, theta: FloatArray, shared: tuple[float, float, float], space: _Space
+) -> None:
     """Work out a medium's curve, take its effect from the errors, and add it to its lift tests."""
     media, form, rows, current = _tables(problem, i)
     medium, (level, spread, geo_spread) = media[i], shared
@@ -126,7 +128,7 @@ def _differentiate(
     space: _Space,
     gradient: FloatArray,
 ) -> float:
-    """Fill in a medium's gradient, add to that of level, spread and log geo spread, and return its log prior."""
+    """Fill in a medium's gradient, add to that of the shared parameters, and return its log prior."""
     media, form, rows, current = _tables(problem, i)
     medium, (level, spread, geo_spread) = media[i], shared
     state, n_geos = space.state[i], problem.n_geos
@@ -158,8 +160,13 @@ def _differentiate(
         if row.test >= 0:
             factors = (0.0, height * space.lifts[row.test], 0.0)
         elif n_geos > 1:
-            at, by_effect = medium.geos_at + row.geo, by_height[row.geo] + by_marginal * height * space.sums[r, 1]
-            prior, gradient[at], by_spread = geo_prior(theta[at], medium.precision * row.weight, geo_spread, by_effect)
+            at, by_effect = (
+                medium.geos_at + row.geo,
+                by_height[row.geo] + by_marginal * height * space.sums[r, 1],
+            )
+            prior, gradient[at], by_spread = geo_prior(
+                theta[at], medium.precision * row.weight, geo_spread, by_effect
+            )
             value += prior
             gradient[GEO_SPREAD] += by_spread
         backward(space.scratch[r], form, space.pull[row.geo], current, factors, by_curve)
@@ -216,7 +223,7 @@ _FLOATS = types.CPointer(types.float64)
 
 @callback(types.int64(types.uint64, _FLOATS, _FLOATS, _FLOATS, types.voidptr))
 def log_density(size: int, position: Any, gradient: Any, value: Any, address: Any) -> int:
-    """Write the density and its gradient. A reporting problem gets each medium's curve added to its report."""
+    """Write the density and its gradient, or for a reporting problem add each curve to its report."""
     problem = carray(address, 1, layout.PROBLEM)[0]
     theta, slopes = carray(position, size), carray(gradient, size)
     memory = np.empty(_carve(problem, np.int64(0))[1] // 8)

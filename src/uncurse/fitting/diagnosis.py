@@ -42,7 +42,9 @@ def _validated(found: Diagnostics, history: History, settings: Settings) -> Diag
     n_held = max(1, min(round(_HOLDOUT_DAYS / history.period_days), len(history.dates) // 5))
     n_fitted = len(history.dates) - n_held
     earlier = history.head(n_fitted)
-    if not (np.ptp(earlier.outcome) and all(v.any() for v in (*earlier.media.values(), *earlier.spend.values()))):
+    if not (
+        np.ptp(earlier.outcome) and all(v.any() for v in (*earlier.media.values(), *earlier.spend.values()))
+    ):
         note = "There is no forecast of held-out periods, since a series is zero in all of the earlier ones."
         return replace(found, findings=(*found.findings, note))
     short = replace(settings, chains=2, tune=100, draws=100, retries=0)
@@ -72,9 +74,13 @@ def _weak(posterior: Posterior) -> list[str]:
     advice = "Varying the spend, or a lift test, would tell."
     sentences = []
     if constant:
-        sentences.append(f"Spend on {listed(constant)} never changes, so its return is taken from {source}. {advice}")
+        sentences.append(
+            f"Spend on {listed(constant)} never changes, so its return is taken from {source}. {advice}"
+        )
     if weak:
-        sentences.append(f"The data say little about {listed(weak)}: the returns shown lean on {source}. {advice}")
+        sentences.append(
+            f"The data say little about {listed(weak)}: the returns shown lean on {source}. {advice}"
+        )
     return sentences
 
 
@@ -101,8 +107,8 @@ def _outliers(posterior: Posterior) -> list[str]:
     if not cells:
         return []
     return [
-        f"The outcome on {listed(cells, most=8)} is far from what the model expects, and is treated as a one-off "
-        "that says nothing about media. If you know the cause, add it as a control."
+        f"The outcome on {listed(cells, most=8)} is far from what the model expects, and is treated as a "
+        "one-off that says nothing about media. If you know the cause, add it as a control."
     ]
 
 

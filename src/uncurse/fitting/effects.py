@@ -54,7 +54,7 @@ def _convolve(series: FloatArray, weights: FloatArray, stock: FloatArray) -> Non
 def forward(
     series: FloatArray, weights: FloatArray, shape: float, form: Any, current: FloatArray, scratch: FloatArray
 ) -> tuple[float, float]:
-    """Saturate the stock. Return the total value, and the slope of the current value in a multiple of media."""
+    """Saturate the stock. Return the total value, and the current value's slope in a multiple of media."""
     stock, value, slope, by_shape = scratch[SCALE], scratch[VALUE], scratch[SLOPE], scratch[SHAPE]
     _convolve(series, weights[SCALE], stock)
     _convolve(series, weights[RETENTION], scratch[RETENTION])

@@ -96,10 +96,14 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
 def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:
     """Ranges by channel, from a mapping or from the command line's "tv=1:3"."""
     try:
-        pairs: Any = given.items() if isinstance(given, Mapping) else [
-            (text.rpartition("=")[0], text.rpartition("=")[2].split(":"))
-            for text in ([given] if isinstance(given, str) else given)
-        ]
+        pairs: Any = (
+            given.items()
+            if isinstance(given, Mapping)
+            else [
+                (text.rpartition("=")[0], text.rpartition("=")[2].split(":"))
+                for text in ([given] if isinstance(given, str) else given)
+            ]
+        )
         return {name: (float(low), float(high)) for name, (low, high) in pairs}
     except (TypeError, ValueError):
         raise InputError(
@@ -129,7 +133,12 @@ def fit_history(
         names, draws = posterior.parameters
         warnings, notes = describe_convergence(draws, names, divergences=posterior.divergences)
     roles = "; ".join(f"{role}: {', '.join(columns)}" for role, columns in history.roles.items())
-    notes = (*[f"The columns were read as {roles}."] * bool(roles), *history.notes, *diagnostics.findings, *notes)
+    notes = (
+        *[f"The columns were read as {roles}."] * bool(roles),
+        *history.notes,
+        *diagnostics.findings,
+        *notes,
+    )
     source = Source(
         "uncurse",
         history.outcome_name,
@@ -166,20 +175,25 @@ def _require_fittable(history: History, settings: Settings) -> None:
     if not history.spend:
         raise InputError("No channel has any spend, so there is nothing to fit. Check --spend.")
     if not np.ptp(history.outcome, axis=0).any():
-        raise InputError(f"The outcome {history.outcome_name!r} never changes. Choose another with --outcome.")
+        raise InputError(
+            f"The outcome {history.outcome_name!r} never changes. Choose another with --outcome."
+        )
     fewest = max(
         _SHORTEST.get(unit, _SHORTEST_OTHERWISE),
         len(history.controls) + len(history.media) // n_geos + _SPARE_ROWS,
     )
     if n_periods < fewest:
         raise InputError(
-            f"The history has {n_periods} {unit}s, and {len(history.media)} media and {len(history.controls)} "
-            f"controls need at least {fewest}; two years is better. Add earlier rows, or use shorter periods."
+            f"The history has {n_periods} {unit}s, and {len(history.media)} media and "
+            f"{len(history.controls)} controls need at least {fewest}; two years is better. Add earlier "
+            "rows, or use shorter periods."
         )
     if (settings.max_lag or 0) > n_periods // 2:
         raise InputError(f"--max-lag can be at most half of the history, which is {n_periods // 2} {unit}s.")
     n_draws = settings.chains * settings.draws
-    require_within_limits("The fit", channels=len(history.media), geos=n_geos, periods=n_periods, draws=n_draws)
+    require_within_limits(
+        "The fit", channels=len(history.media), geos=n_geos, periods=n_periods, draws=n_draws
+    )
     require_small_array("The fit", (n_draws, len(history.media), n_geos))
 
 

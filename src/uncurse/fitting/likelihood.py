@@ -1,4 +1,4 @@
-"""The compiled likelihood of the outcome less media, with the baseline and the noise's size integrated out."""
+"""The compiled likelihood of the outcome less media, with baseline and noise size integrated out."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numba import carray
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.layout import STRATUM, summing_helper, pointer
+from uncurse.fitting.layout import STRATUM, pointer, summing_helper
 from uncurse.numerics.elementary import log
 
 _LEAST_SQUARES = 1e-6  # in units of the noise's variance: keeps a noiseless history from dividing by zero
@@ -76,7 +76,10 @@ def _stratum(
             inner[t] = (1 + rho * rho) * row[t + 1] - rho * (row[t] + row[t + 2])
         out[0], out[n - 1] = row[0] - rho * row[1], row[n - 1] - rho * row[n - 2]
         movable += _remove(directions, shares, row, out)
-    all_series, all_pull = carray(pointer(series.ctypes.data), series.size, np.float64), carray(pointer(pull.ctypes.data), pull.size, np.float64)
+    all_series, all_pull = (
+        carray(pointer(series.ctypes.data), series.size, np.float64),
+        carray(pointer(pull.ctypes.data), pull.size, np.float64),
+    )
     shared = carray(pointer(stratum.shared), (stratum.n_shared, series.size), np.float64)
     for k in range(len(shared)):
         add(all_pull, -dot(shared[k], all_series), shared[k])
@@ -100,7 +103,10 @@ def outcome_likelihood(
     if n_geos == 1:
         return _stratum(strata[0], gain, errors, pull, spare[0])
     together = carray(pointer(problem.together), n_geos, np.float64)
-    national, national_pull = carray(pointer(spare[1].ctypes.data), (1, n), np.float64), carray(pointer(spare[2].ctypes.data), (1, n), np.float64)
+    national, national_pull = (
+        carray(pointer(spare[1].ctypes.data), (1, n), np.float64),
+        carray(pointer(spare[2].ctypes.data), (1, n), np.float64),
+    )
     fill(national[0], 0.0)
     for g in range(n_geos):
         add(national[0], together[g], errors[g])

@@ -81,7 +81,7 @@ def scale_history(history: History, settings: Settings) -> Scaled:
     media = []
     for name, values in history.media.items():
         series = with_lead_in(values, n_lags).T / sizes[:, None]
-        retention = 1 / (1 + weeks / settings.priors.mean_lag[0])
+        retention = np.float64(1 / (1 + weeks / settings.priors.mean_lag[0]))
         stock = carried(series, (retention ** np.arange(n_lags))[None])[0]
         typical = sizes @ (stock**2).sum(axis=1) / (sizes @ stock.sum(axis=1))
         # The stock spreads a burst at the very end of the history into periods that are not seen.

@@ -27,7 +27,7 @@ _PROGRESS_MILLISECONDS = 100
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """Positions after tuning, shape (chain, draw, parameter), with each draw's flags and cost (chain, draw)."""
+    """Positions after tuning, shape (chain, draw, parameter), with each draw's flag and cost."""
 
     positions: FloatArray
     diverged: np.ndarray
@@ -71,7 +71,9 @@ def sample(
     model = core.PyMcModel(
         core.LogpFunc(log_density.address, problem.address, problem),
         core.ExpandFunc(size, size, keep_position.address, problem.address, problem),
-        core.PyVariable.new_variables(["position"], ["float64"], [(size,)], sizes, {"position": ["parameter"]}),
+        core.PyVariable.new_variables(
+            ["position"], ["float64"], [(size,)], sizes, {"position": ["parameter"]}
+        ),
         size,
         sizes,
         {},
@@ -104,7 +106,9 @@ def _chains(positions: list[Any], statistics: list[Any], *, draws: int, size: in
         return [pyarrow.array(batch.column(name))[-draws:] for batch in batches]
 
     return Chains(
-        np.array([chain.flatten().to_numpy().reshape(draws, size) for chain in column(positions, "position")]),
+        np.array(
+            [chain.flatten().to_numpy().reshape(draws, size) for chain in column(positions, "position")]
+        ),
         np.array([chain.to_pylist() for chain in column(statistics, "diverging")]),
         np.array([chain.to_numpy() for chain in column(statistics, "n_steps")]),
     )

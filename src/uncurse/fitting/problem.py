@@ -76,9 +76,16 @@ class Problem:
         }
         fields = {
             **{name: self._keep(array) for name, array in arrays.items()},
-            **{"n_media": len(media), "n_geos": n_geos, "n_periods": n_periods, "n_tests": len(tests)},
-            **{"n_lags": scaled.n_lags, "n_padded_lags": n_padded, "n_rows": len(self._rows)},
-            **{"least_spread": priors.least_spread, "tail": priors.tail, "taper": priors.taper},
+            "n_media": len(media),
+            "n_geos": n_geos,
+            "n_periods": n_periods,
+            "n_tests": len(tests),
+            "n_lags": scaled.n_lags,
+            "n_padded_lags": n_padded,
+            "n_rows": len(self._rows),
+            "least_spread": priors.least_spread,
+            "tail": priors.tail,
+            "taper": priors.taper,
             **_log_normal("level", priors.level),
             **_log_normal("spread", priors.spread),
             **_log_normal("baseline", priors.baseline),
@@ -161,7 +168,9 @@ class Problem:
         n_levels, padding = int(np.isinf(variance).sum()), -len(directions) % 4
         return {
             "n_directions": len(directions) + padding,
-            "directions": self._keep(np.pad(filtered_back(directions, stratum.law.rho), ((0, padding), (0, 0)))),
+            "directions": self._keep(
+                np.pad(filtered_back(directions, stratum.law.rho), ((0, padding), (0, 0)))
+            ),
             "stiffness": self._keep(np.pad(1 / variance, (0, padding))),
             "n_shared": len(stratum.shared),
             "shared": self._keep(stratum.unwhitened(stratum.shared)),
@@ -176,7 +185,9 @@ _call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4
 def _likely_return(finding: Finding, level: float) -> float:
     """The posterior mean of the log marginal return, if the survey's estimate were all the evidence."""
     wide = np.exp(level + np.linspace(-5, 5, 101))
-    returns = np.sort(np.append(wide, np.maximum(finding.estimate + finding.error * np.arange(-3, 4), wide[0])))
+    returns = np.sort(
+        np.append(wide, np.maximum(finding.estimate + finding.error * np.arange(-3, 4), wide[0]))
+    )
     height = -0.5 * ((returns - finding.estimate) / finding.error) ** 2
     height -= 2.5 * np.log1p(((np.log(returns) - level) / _USUAL_SPREAD) ** 2 / 4)
     weight = np.exp(height - height.max()) * np.gradient(np.log(returns))

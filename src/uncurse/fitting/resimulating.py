@@ -24,7 +24,9 @@ def one_draw(model: MediaModel, draw: int) -> MediaModel:
         curve, carryover = channel.saturation, channel.carryover
         return replace(
             channel,
-            saturation=replace(curve, height=only(curve.height), scale=only(curve.scale), shape=only(curve.shape)),
+            saturation=replace(
+                curve, height=only(curve.height), scale=only(curve.scale), shape=only(curve.shape)
+            ),
             carryover=replace(carryover, parameters=tuple(map(only, carryover.parameters))),
         )
 

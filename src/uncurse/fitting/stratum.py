@@ -120,14 +120,14 @@ class Stratum:
 
     @cached_property
     def shared(self) -> FloatArray:
-        """Orthonormal directions of the controls among several whitened series, (direction, series × period)."""
+        """Orthonormal directions of controls among several whitened series, (direction, series × period)."""
         size = self.controls.shape[1] * self.n_fitted
         if self.controls.shape[1] == 1 or not len(self.controls):
             return np.empty((0, size))
         return _span(self._damped(self.controls[..., : self.n_fitted]).reshape(-1, size))
 
     def whiten(self, series: FloatArray) -> FloatArray:
-        """What the baseline cannot explain, as unit noise: (..., series, period) to (..., series × period)."""
+        """What the baseline cannot explain, as unit noise, with the axes (series, period) made one."""
         flat = self._damped(series).reshape(*series.shape[:-2], self.shared.shape[1])
         return (flat - flat @ self.shared.T @ self.shared) / self.law.sigma
 

@@ -62,7 +62,7 @@ def survey(scaled: Scaled, terms: Terms, controls: FloatArray, settings: Setting
     findings = [_first_guess(medium, scaled, settings) for medium in scaled.media]
     priors = settings.priors
     medians = np.array([(priors.level if m.is_paid else priors.organic)[0] for m in scaled.media])
-    prior_sd, outliers = 4 * medians, []
+    prior_sd, outliers = 4 * medians, list[Cell]()
 
     def learn(start: Baseline | None) -> Baseline:
         effects = np.array([finding.effect for finding in findings])

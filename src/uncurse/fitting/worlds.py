@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 CADENCES = {"daily": Cadence(days=1), "weekly": Cadence(days=7), "monthly": Cadence(months=1)}
 _DAY_BEFORE = {"daily": "2023-01-01", "weekly": "2022-12-26", "monthly": "2022-12-01"}
-# Each kind of channel: its share of the budget, the share of weeks in which it runs, and its mean lag in weeks.
+# Each kind of channel: its share of the budget, the share of weeks that it runs, and its mean lag in weeks.
 _KINDS = {
     "search": (0.22, 1.0, 0.15),
     "tv": (0.26, 0.4, 1.5),
@@ -48,7 +48,7 @@ class World:
     def to_dict(self) -> dict[str, Any]:
         """Each channel's true returns over the history, defined as a fit reports them."""
         curves = replay(self.truth)
-        spend = curves.arms.current
+        spend = np.array([values.sum() for values in self.history.spend.values()])
         response, slope = curves.evaluate(spend)
         columns = self.truth.channel_names, spend.tolist(), (response[0] / spend).tolist(), slope[0].tolist()
         keys = ("channel", "spend", "roas", "marginal_roas")
@@ -59,6 +59,8 @@ class World:
         import pandas as pd
 
         curves = curves_of(self.truth, Window())
+        assert curves.arms.usual is not None
+        assert curves.arms.current is not None
         spend = np.linspace(0, 3, 61)[:, None] * curves.arms.usual
         columns = {
             "channel": np.tile(self.truth.channel_names, len(spend)),
@@ -106,7 +108,9 @@ def simulate(
         earlier = (first.astype("datetime64[M]") - (n_lags - 1)).astype("datetime64[D]")
     dates = step.after(earlier, n_lags - 1 + n_periods)
     year = (dates - np.datetime64("2023-01-01")).astype(float) / 365.25
-    season = 0.07 * np.cos(2 * np.pi * (year - 0.9)) + 0.09 * np.exp(12 * (np.cos(2 * np.pi * (year - 0.93)) - 1))
+    season = 0.07 * np.cos(2 * np.pi * (year - 0.9)) + 0.09 * np.exp(
+        12 * (np.cos(2 * np.pi * (year - 0.93)) - 1)
+    )
     sizes = rng.lognormal(0, 0.7, geos)
     sizes /= sizes.sum()
     kinds = [list(_KINDS)[i % len(_KINDS)] for i in range(channels)]
@@ -123,7 +127,9 @@ def simulate(
     base, controls = _baseline(rng, year[seen], season[seen], weeks, geos)
     revenue = base * _BASE_OVER_SPEND * _WEEKLY_SPEND * weeks * sizes + sum(contribution(c) for c in made)
     own = _wander(rng, revenue.shape, 0.25)
-    errors = own if geos == 1 else 0.6 * _wander(rng, (n_periods, 1), 0.25) + own * 0.8 / np.sqrt(sizes * geos)
+    errors = (
+        own if geos == 1 else 0.6 * _wander(rng, (n_periods, 1), 0.25) + own * 0.8 / np.sqrt(sizes * geos)
+    )
     history = History(
         dates[seen],
         np.round(revenue + noise * revenue.mean(axis=0) * errors, 2),
@@ -143,7 +149,9 @@ def _wander(rng: np.random.Generator, shape: tuple[int, ...], persistence: float
     return series
 
 
-def _spend(rng: np.random.Generator, season: FloatArray, on_air: float, weeks: float, geos: int) -> FloatArray:
+def _spend(
+    rng: np.random.Generator, season: FloatArray, on_air: float, weeks: float, geos: int
+) -> FloatArray:
     """Spend that averages 1 in each geo, with flights about a month long."""
     n = len(season)
     level = 2 * season[:, None] + 0.3 * _wander(rng, (n, 1), 0.8**weeks) + 0.2 * rng.normal(size=(n, 1))

@@ -90,11 +90,11 @@ class FittedModel(MediaModel, Displayable):
     def _returns(self) -> list[dict[str, Estimate]]:
         from uncurse.response.window import replay
 
-        curves = replay(self)
-        response, slope = curves.evaluate(curves.arms.current)
+        spend = np.array([self.history.spend[name].sum() for name in self.channel_names])
+        response, slope = replay(self).evaluate(spend)
         return [
             dict(zip(self.channel_names, Estimate.of_columns(draws, self.level), strict=True))
-            for draws in (response / curves.arms.current, slope)
+            for draws in (response / spend, slope)
         ]
 
     def to_dict(self) -> dict[str, Any]:

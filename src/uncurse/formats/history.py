@@ -1,6 +1,7 @@
 """Reading a history: one row per date, or per date and geo, or per date and channel."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,8 +31,8 @@ class _Cells:
         self.shape = (len(self.dates), len(self.geos) or 1)
         if self.shape[0] * self.shape[1] * (len(self.channels) or 1) > _MOST_CELLS:
             raise InputError(
-                f"{table.name} has over {_MOST_CELLS:,} combinations of date, geo and channel. Check --geo and "
-                "--channel, or add the rows up by week."
+                f"{table.name} has over {_MOST_CELLS:,} combinations of date, geo and channel. Check "
+                "--geo and --channel, or add the rows up by week."
             )
         self.cell = self.period * self.shape[1] + self.geo
         self._require_each_once(roles)
@@ -49,7 +50,11 @@ class _Cells:
         _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
         if (repeated := first[inverse] != np.arange(len(key))).any():
             row = int(repeated.argmax())
-            hint = "" if roles.geo or roles.channel else " If rows are geos or channels, give --geo or --channel."
+            hint = (
+                ""
+                if roles.geo or roles.channel
+                else " If rows are geos or channels, give --geo or --channel."
+            )
             raise InputError(
                 f"At {self.table.place(row, roles.date)}, {self._describe(self.cell[row])} is repeated from "
                 f"{self.table.place(int(first[inverse[row]]))}. Keep one row, or add the two up.{hint}"
@@ -74,8 +79,8 @@ class _Cells:
         if (values < 0).any():
             row = int((values < 0).argmax())
             raise InputError(
-                f"At {self.table.place(row, column)}, {values[row]:g} is negative. Spend and media must be zero "
-                "or more: take a refund off the period that it belongs to."
+                f"At {self.table.place(row, column)}, {values[row]:g} is negative. Spend and media must be "
+                "zero or more: take a refund off the period that it belongs to."
             )
         return values
 
@@ -87,8 +92,8 @@ class _Cells:
             row = int(differs.argmax())
             raise InputError(
                 f"At {self.table.place(row, column)}, the value differs from another channel's for "
-                f"{self._describe(self.cell[row])}. Repeat the business's own total on each channel's row: what "
-                "a platform attributes to itself cannot be fitted."
+                f"{self._describe(self.cell[row])}. Repeat the business's own total on each channel's "
+                "row: what a platform attributes to itself cannot be fitted."
             )
         return series
 
@@ -112,7 +117,7 @@ def read_history(table: Table, **given: Any) -> History:
         (roles.controls if column in roles.controls else roles.organic).remove(column)
         roles.unused[column] = "differs by channel"
     organic = {column: cells.series(cells.amounts(column), column) for column in roles.organic}
-    controls = {}
+    controls: dict[str, FloatArray] = {}
     for column in list(roles.controls):
         levels = _control(cells, column)
         controls |= levels
@@ -153,7 +158,7 @@ def _paid_media(cells: _Cells, roles: Roles) -> tuple[dict[str, FloatArray], dic
         spend = cells.by_channel(roles.spend[0])
         exposure = cells.by_channel(roles.exposure[roles.spend[0]]) if roles.exposure else {}
         if absent := len(cells.channels) * cells.shape[0] * cells.shape[1] - len(cells.table):
-            cells.notes.append(f"A channel has no row for a date {absent:,} times. That is read as no spend.")
+            cells.notes.append(f"{absent:,} rows of date and channel are absent, and read as no spend.")
     for name in list(exposure):
         # Impressions that were not recorded would read as money that bought nothing.
         if not exposure[name].any() or spend[name][exposure[name] == 0].sum() > 0.02 * spend[name].sum():
@@ -192,7 +197,7 @@ def _in_words(roles: Roles, history: History) -> dict[str, tuple[str, ...]]:
         column = roles.exposure.get(name) or next(iter(roles.exposure.values()), None)
         return f"{name} (through {column})" if name in history.exposure else name
 
-    found = {
+    found: dict[str, Sequence[str | None]] = {
         "date": [roles.date],
         "geo": [roles.geo],
         "population": [roles.population],

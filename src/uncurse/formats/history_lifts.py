@@ -1,4 +1,4 @@
-"""Reading lift tests: one row each, with the columns channel, start, end, spend, lift, se and optionally geo."""
+"""Reading lift tests: a row each of channel, start, end, spend, lift, se and optionally geo."""
 
 import numpy as np
 
@@ -36,7 +36,9 @@ def read_lift_tests(table: Table, history: History) -> tuple[LiftTest, ...]:
     for row, name in enumerate(table.text("channel")):
         try:
             channel = channel_named(name, history)
-            named = [match(geo.strip(), history.geos, kind="geo") for geo in places[row].split("|") if geo.strip()]
+            named = [
+                match(geo.strip(), history.geos, kind="geo") for geo in places[row].split("|") if geo.strip()
+            ]
             geos = tuple(sorted({history.geos.index(geo) for geo in named}))
             numbers = float(spends[row]), float(lifts[row]), float(errors[row])
             tests.append(LiftTest(channel, int(firsts[row]), int(lasts[row]), *numbers, geos))
@@ -49,8 +51,8 @@ def read_lift_tests(table: Table, history: History) -> tuple[LiftTest, ...]:
 def _check(test: LiftTest, history: History) -> None:
     if not 0 <= test.first <= test.last < len(history.dates):
         raise InputError(
-            f"A test must start before it ends, within the history ({history.dates[0]} to {history.dates[-1]}). "
-            "Correct its dates, or state what it found with --roas-prior."
+            f"A test must start before it ends, within the history ({history.dates[0]} to "
+            f"{history.dates[-1]}). Correct its dates, or state what it found with --roas-prior."
         )
     if test.se <= 0 or test.spend == 0:
         raise InputError("A test needs a standard error above 0 and a spend other than 0. Correct the row.")
@@ -59,7 +61,9 @@ def _check(test: LiftTest, history: History) -> None:
     if test.spend > 1.02 * ran or not spend.any():
         raise InputError(
             f"The test's spend of {test.spend:,.0f} is more than the {ran:,.0f} that the history shows for "
-            f"{test.channel!r} there and then. If the money was withheld, give spend and lift as negative numbers."
+            f"{test.channel!r} there and then. If the money was withheld, make spend and lift negative."
         )
     if test.spend < 0 and test.lift > 3 * test.se:
-        raise InputError("The spend is negative (withheld) but the lift is positive. Give the loss as negative.")
+        raise InputError(
+            "The spend is negative (withheld) but the lift is positive. Give the loss as negative."
+        )

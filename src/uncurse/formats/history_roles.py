@@ -16,9 +16,30 @@ Names = str | Sequence[str] | None
 
 _SPEND = {"spend", "spends", "spent", "spending", "cost", "costs", "investment"}
 _IMPRESSIONS = {"impression", "impressions", "imps", "impr", "grp", "grps", "trp", "trps"}
-_ACTIVITY = _IMPRESSIONS | {"click", "clicks", "views", "reach", "frequency", "cpc", "cpm", "cpa", "ctr", "roas"}
+_ACTIVITY = _IMPRESSIONS | {
+    "click",
+    "clicks",
+    "views",
+    "reach",
+    "frequency",
+    "cpc",
+    "cpm",
+    "cpa",
+    "ctr",
+    "roas",
+}
 _OUTCOMES = ("revenue", "turnover", "gmv", "sales", "kpi", "conversions", "orders", "bookings", "signups")
-_RESULTS = {*_OUTCOMES, "conversion", "order", "transactions", "purchases", "units", "leads", "profit", "margin"}
+_RESULTS = {
+    *_OUTCOMES,
+    "conversion",
+    "order",
+    "transactions",
+    "purchases",
+    "units",
+    "leads",
+    "profit",
+    "margin",
+}
 _RESULTS |= {"visits", "sessions", "traffic", "installs", "customers", "subscriptions", "aov", "contribution"}
 _OUTSIDE = {"competitor", "competitors", "competition", "rival", "industry", "category", "control"}
 _SETTINGS = {"price", "discount", "promo", "promotion", "event", "holiday", "tax", "rate", "index"}
@@ -92,9 +113,13 @@ def find_roles(
     channel: str | None = None,
 ) -> Roles:
     """Give every column a role or a reason to be left out. Roles that are given are never overruled."""
-    given = [next(iter(_named(table, [name] if name else None)), None) for name in (date, geo, channel, outcome)]
+    given = [
+        next(iter(_named(table, [name] if name else None)), None) for name in (date, geo, channel, outcome)
+    ]
     roles = Roles(given[0] or "", given[1], given[2], None, given[3] or "")
-    roles.spend, roles.organic, roles.controls = (_named(table, names) for names in (spend, organic, controls))
+    roles.spend, roles.organic, roles.controls = (
+        _named(table, names) for names in (spend, organic, controls)
+    )
     if twice := [column for column in roles.taken if roles.taken.count(column) > 1]:
         raise InputError(f"The column {twice[0]!r} is given two roles, or one role twice. Name it once.")
 
@@ -146,7 +171,9 @@ def _spend_columns(table: Table, columns: list[str], roles: Roles) -> list[str]:
     for column in list(found):
         rest = [values[other] for other in found if other != column]
         is_sum = len(rest) > 1 and np.allclose(np.sum(rest, axis=0), values[column], rtol=2e-3)
-        if is_sum or (rest and "total" in words(column) and len(_stem(column)) <= 2 and _is_above(values, column)):
+        if is_sum or (
+            rest and "total" in words(column) and len(_stem(column)) <= 2 and _is_above(values, column)
+        ):
             found.remove(column)
     return found
 
@@ -164,15 +191,19 @@ def _outcome_columns(columns: list[str]) -> list[str]:
         if bare := [c for c in found if set(words(c)) <= {outcome, "total", "usd", "eur", "gbp"}]:
             return bare
     qualified = [c for c in columns if set(words(c)) & set(_OUTCOMES)]
-    return [c for c in qualified if names_money(c)] or qualified or [
-        c for c in columns if words(c) in (["y"], ["target"], ["outcome"])
-    ]
+    return (
+        [c for c in qualified if names_money(c)]
+        or qualified
+        or [c for c in columns if words(c) in (["y"], ["target"], ["outcome"])]
+    )
 
 
 def _exposure_columns(table: Table, roles: Roles, given: Names, free: list[str]) -> dict[str, str]:
     """Impressions are matched to spend by the rest of their names, or given as SPEND=IMPRESSIONS."""
     if given is None:
-        shown = {_stem(c): c for c in reversed(free) if set(words(c)) & _IMPRESSIONS and "per" not in words(c)}
+        shown = {
+            _stem(c): c for c in reversed(free) if set(words(c)) & _IMPRESSIONS and "per" not in words(c)
+        }
         return {spend: shown.pop(_stem(spend)) for spend in roles.spend if _stem(spend) in shown}
     pairs = [] if given == "none" else given.split(",") if isinstance(given, str) else given
     found = {}

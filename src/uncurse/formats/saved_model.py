@@ -68,7 +68,10 @@ def _groups(model: FittedModel) -> dict[str, Variables]:
         return full.reshape(n_chains, -1, *full.shape[1:])
 
     def named(name: str, dimension: str, series: Mapping[str, FloatArray]) -> Variables:
-        values = {dimension: ((dimension,), list(series)), name: ((dimension, "date", "geo"), [*series.values()])}
+        values = {
+            dimension: ((dimension,), list(series)),
+            name: ((dimension, "date", "geo"), [*series.values()]),
+        }
         return values if series else {}
 
     curves, carried = [c.saturation for c in model.channels], [c.carryover.parameters for c in model.channels]
@@ -79,7 +82,10 @@ def _groups(model: FittedModel) -> dict[str, Variables]:
     for name in _SERIES:
         constant |= named(name, f"{name}_name", getattr(history, name))
     for name in ("spend", "media"):
-        constant[f"model_{name}"] = (("channel", "model_date", "geo"), [getattr(c, name) for c in model.channels])
+        constant[f"model_{name}"] = (
+            ("channel", "model_date", "geo"),
+            [getattr(c, name) for c in model.channels],
+        )
     if history.population is not None:
         constant["population"] = (("geo",), history.population)
     posterior: Variables = {
@@ -128,8 +134,8 @@ def read_saved_model(path: Path) -> FittedModel:
     with open_netcdf(Path(path)) as file:
         if (version := file.attrs["uncurse_format"]) != VERSION:
             raise InputError(
-                f"{path} is in format {version}, and this uncurse reads format {VERSION}. Upgrade uncurse, or "
-                "fit the history again."
+                f"{path} is in format {version}, and this uncurse reads format {VERSION}. Upgrade uncurse, "
+                "or fit the history again."
             )
 
         def read(name: str) -> Any:
@@ -183,9 +189,13 @@ def _channels(read: Any, described: dict[str, Any]) -> tuple[Channel, ...]:
     spend, media = read("constant_data/model_spend"), read("constant_data/model_media")
     channels = []
     for i, (name, carryover, family) in enumerate(described["forms"]):
-        curve = Saturation(Family[family], height[i], scale[i], shape[i] if family == "HILL" else np.ones((1, 1)))
+        curve = Saturation(
+            Family[family], height[i], scale[i], shape[i] if family == "HILL" else np.ones((1, 1))
+        )
         parameters = {"geometric": (retention[i],), "delayed": (retention[i], peak[i])}[carryover]
         channels.append(
-            Channel(name, spend[i], media[i], curve, Carryover(carryover, parameters, described["n_lead_in"] + 1))
+            Channel(
+                name, spend[i], media[i], curve, Carryover(carryover, parameters, described["n_lead_in"] + 1)
+            )
         )
     return tuple(channels)

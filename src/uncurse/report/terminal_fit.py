@@ -44,8 +44,8 @@ def _checks(model: FittedModel) -> list[str]:
     found, unit = model.diagnostics, model.history.cadence.name
     tries = f", on attempt {found.attempts}" if found.attempts > 1 else ""
     checks = [
-        f"Sampler: R-hat at most {found.max_rhat:.3f} (good under 1.01), at least {found.min_ess:,.0f} effective "
-        f"draws (good over 400), {found.divergences} of {model.n_draws:,} draws divergent{tries}.",
+        f"Sampler: R-hat at most {found.max_rhat:.3f} (good under 1.01), at least {found.min_ess:,.0f} "
+        f"effective draws (good over 400), {found.divergences} of {model.n_draws:,} draws divergent{tries}.",
         f"The fit misses a typical {unit} by {found.fit_error:.1%}.",
     ]
     if found.holdout_error is not None:
