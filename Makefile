@@ -1,7 +1,8 @@
 PYTHON ?= python3
+PYTHONS ?= 3.11 3.12 3.13
 BIN := .venv/bin
 
-.PHONY: demo test test-slow
+.PHONY: demo test test-slow test-install
 
 demo: .venv/installed
 	$(BIN)/uncurse plan examples/history.csv
@@ -15,6 +16,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 -m slow
+
+test-install:
+	$(PYTHON) tests/check_install.py $(PYTHONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -47,7 +47,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         with suppress(OSError):
             found = self._load_overload(signature, context)
         if found is None:
-            progress.announce("Compiling for this machine. It is done once, so later runs are faster.")
+            progress.announce("Compiling for this machine. Later runs like this one will be faster.")
         return found
 
     def save_overload(self, *entry: Any) -> None:
