@@ -70,7 +70,8 @@ def _weak(posterior: Posterior) -> list[str]:
         for medium, finding, own in zip(scaled.media, posterior.survey.findings, returns, strict=True)
         if medium.is_paid and finding.error > max(own, typical) and medium.name not in {*known, *constant}
     ]
-    source = "the other channels'" if posterior.settings.pooling and len(history.spend) > 1 else "the prior"
+    has_lender = posterior.settings.pooling and len(weak) + len(constant) < len(history.spend)
+    source = "the other channels" if has_lender else "the prior"
     advice = "Varying the spend, or a lift test, would tell."
     sentences = []
     if constant:

@@ -147,6 +147,7 @@ def fit_history(
         is_pooled=settings.pooling,
         notes=notes,
         warnings=warnings,
+        checks=diagnostics.checks(history.cadence.name),
     )
     n_lead_in = posterior.scaled.n_lags - 1
     return FittedModel(

@@ -6,9 +6,9 @@ the density the way that nutpie gives it a compiled PyMC model.
 """
 
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from typing import Any
@@ -21,6 +21,7 @@ from uncurse.fitting.problem import Problem
 from uncurse.parallel import n_cores
 
 _CORE = "nutpie._lib"
+_LOADING = threading.Lock()
 _JITTER = 0.5
 _PROGRESS_MILLISECONDS = 100
 
@@ -34,16 +35,17 @@ class Chains:
     n_steps: np.ndarray
 
 
-@cache
 def _core() -> Any:
-    if _CORE not in sys.modules:
-        package = find_spec("nutpie")
-        spec = package and PathFinder.find_spec(_CORE, package.submodule_search_locations)
-        if not (spec and spec.loader):
-            raise ModuleNotFoundError("Fitting needs nutpie. Install it with `pip install nutpie`.")
-        sys.modules[_CORE] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[_CORE])
-    return sys.modules[_CORE]
+    with _LOADING:
+        if _CORE not in sys.modules:
+            package = find_spec("nutpie")
+            spec = package and PathFinder.find_spec(_CORE, package.submodule_search_locations)
+            if not (spec and spec.loader):
+                raise ModuleNotFoundError("Fitting needs nutpie. Install it with `pip install nutpie`.")
+            core = module_from_spec(spec)
+            spec.loader.exec_module(core)
+            sys.modules[_CORE] = core
+        return sys.modules[_CORE]
 
 
 def sample(

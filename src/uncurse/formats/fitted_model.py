@@ -50,6 +50,18 @@ class Diagnostics:
     naive_error: float | None = None
     findings: tuple[str, ...] = ()
 
+    def checks(self, period: str) -> tuple[tuple[str, str], ...]:
+        """The figures for `Source.checks`, where `period` is a word such as "week"."""
+        checks = [
+            ("Largest R-hat", f"{self.max_rhat:.3f}"),
+            ("Fewest effective draws", f"{self.min_ess:,.0f}"),
+            ("Divergent draws", f"{self.divergences:,}"),
+            (f"Miss in a typical {period}", f"{self.fit_error:.1%}"),
+        ]
+        if self.holdout_error is not None:
+            checks.append((f"Miss in {self.holdout_periods} held-out {period}s", f"{self.holdout_error:.1%}"))
+        return tuple(checks)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FittedModel(MediaModel, Displayable):

@@ -158,7 +158,7 @@ def _paid_media(cells: _Cells, roles: Roles) -> tuple[dict[str, FloatArray], dic
         spend = cells.by_channel(roles.spend[0])
         exposure = cells.by_channel(roles.exposure[roles.spend[0]]) if roles.exposure else {}
         if absent := len(cells.channels) * cells.shape[0] * cells.shape[1] - len(cells.table):
-            cells.notes.append(f"{absent:,} rows of date and channel are absent, and read as no spend.")
+            cells.notes.append(f"{absent:,} rows of date and channel are absent: read as no spend.")
     for name in list(exposure):
         # Impressions that were not recorded would read as money that bought nothing.
         if not exposure[name].any() or spend[name][exposure[name] == 0].sum() > 0.02 * spend[name].sum():

@@ -127,7 +127,8 @@ def find_roles(
         return [c for c in table.columns if c not in roles.taken and (not kinds or table.kind(c) in kinds)]
 
     roles.date = roles.date or _date_column(table, free())
-    if len(np.unique(table.dates(roles.date))) < len(table):
+    n_dates = len(set(table.text(roles.date)))
+    if n_dates < len(table):
         roles.geo = roles.geo or _called(_GEOS, free())
         roles.channel = roles.channel or _called(_CHANNELS, free("text"))
     roles.population = _called(("population",), free("number")) if roles.geo else None
@@ -139,7 +140,7 @@ def find_roles(
     roles.exposure = _exposure_columns(table, roles, exposure, free("number"))
     for column in free():
         is_organic = bool(set(words(column)) & _ORGANIC) and table.kind(column) == "number"
-        if reason := _reason_to_leave_out(table, column, roles, is_organic):
+        if reason := _reason_to_leave_out(table, column, roles, is_organic, n_dates):
             roles.unused[column] = reason
         elif is_organic and organic is None and table.numbers(column).min() >= 0:
             roles.organic.append(column)
@@ -218,7 +219,9 @@ def _exposure_columns(table: Table, roles: Roles, given: Names, free: list[str])
     return found
 
 
-def _reason_to_leave_out(table: Table, column: str, roles: Roles, is_organic: bool) -> str | None:
+def _reason_to_leave_out(
+    table: Table, column: str, roles: Roles, is_organic: bool, n_dates: int
+) -> str | None:
     name, kind = set(words(column)), table.kind(column)
     if kind in ("empty", "date"):
         return "empty" if kind == "empty" else "another date"
@@ -227,11 +230,10 @@ def _reason_to_leave_out(table: Table, column: str, roles: Roles, is_organic: bo
     if name and name <= _CALENDAR:
         return "the calendar, which trend and season cover"
     if kind == "text":
-        n_levels, n_dates = len(set(table.text(column))), len(np.unique(table.dates(roles.date)))
-        return "free text" if n_levels > min(25, n_dates / 4) else None
+        return "free text" if len(set(table.text(column))) > min(25, n_dates / 4) else None
     if len(values := table.numbers(column, allow_empty=True)) > 2:
         steps = np.diff(np.unique(values))
-        counts_up = len(steps) + 1 >= len(np.unique(table.dates(roles.date))) and (steps == 1).all()
+        counts_up = len(steps) + 1 >= n_dates and (steps == 1).all()
         if counts_up or not name or "unnamed" in name:
             return "row numbers"
     if name & _OUTSIDE:

@@ -160,7 +160,10 @@ def read_saved_model(path: Path) -> FittedModel:
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+    return {name: frozen(value) for name, value in fields.items()}
 
 
 def _history(read: Any, described: dict[str, Any], has_population: bool) -> History:

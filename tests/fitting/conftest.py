@@ -1,0 +1,14 @@
+import pytest
+
+from uncurse.fitting.worlds import simulate
+from uncurse.formats.history_writer import history_table
+
+
+@pytest.fixture(scope="session")
+def world():
+    return simulate(channels=3, years=2, noise=0.01, seed=1)
+
+
+@pytest.fixture
+def frame(world):
+    return history_table(world.history)
