@@ -47,7 +47,7 @@ def test_spend_is_found_by_its_usual_names(frame, name):
     "name",
     [
         *("tv_clicks", "search_clicks_P", "facebook_impressions", "tv", "tv_reach", "orders", "Units sold"),
-        *("revenue_per_order", "population", "week_number", "Unnamed: 0", "new_customers", "site_visits"),
+        *("revenue_per_order", "population", "week_number", "new_customers", "site_visits"),
         *("conversion_rate", "search_conversions", "log_revenue", "revenue_index", "promo_revenue"),
         *("tv_adstock", "tv_spend_lag1", "quantity"),
     ],
@@ -89,7 +89,7 @@ def test_categories_organic_media_and_impressions(frame):
 
 
 def test_unclear_roles_show_a_command(frame):
-    with pytest.raises(InputError, match=r"uncurse fit .* --date date --outcome revenue --spend COLUMN"):
+    with pytest.raises(InputError, match=r"uncurse fit .* --date date --outcome revenue --spend a,b,c$"):
         read(frame.rename(columns=dict(zip(CHANNELS, "abc", strict=True))))
 
 

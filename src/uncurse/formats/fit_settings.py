@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 from uncurse.errors import InputError
@@ -94,11 +95,16 @@ class Settings:
         object.__setattr__(self, "carryover", match(self.carryover, CARRYOVERS, kind="carry-over"))
         object.__setattr__(self, "saturation", match(self.saturation, SATURATIONS, kind="saturation"))
         for name, (least, most) in _LIMITS.items():
-            if (value := getattr(self, name)) is not None and not (least <= value <= most and value % 1 == 0):
+            value = getattr(self, name)
+            if value is None:
+                continue
+            if not (isinstance(value, Real) and least <= float(value) <= most and value % 1 == 0):
                 option = name.replace("_", "-")
                 raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value}.")
-        if self.seed < 0:
-            raise InputError(f"The seed must be zero or more, not {self.seed}.")
+            object.__setattr__(self, name, int(float(value)))
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"The seed must be a whole number, zero or more, not {self.seed}.")
+        object.__setattr__(self, "seed", int(self.seed))
         for channel, (low, high) in self.roas_priors.items():
             if not 0 < low < high < math.inf:
                 raise InputError(

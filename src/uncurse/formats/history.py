@@ -62,7 +62,11 @@ class _Cells:
         try:
             cadence_of(self.dates)
         except InputError as error:
-            raise InputError(f"In column {roles.date!r} of {self.table.name}: {error}") from None
+            steps = np.diff(self.dates, prepend=self.dates[0]).astype(int)
+            usual = np.median(steps[1:]) if len(steps) > 1 else 0
+            uneven = (steps > 0) & (np.abs(steps - usual) > 0.12 * usual)  # months differ by a tenth
+            row = int((self.period == uneven.argmax()).argmax())
+            raise InputError(f"At {self.table.place(row, roles.date)}: {error}") from None
         if len(missing := np.setdiff1d(np.arange(self.shape[0] * self.shape[1]), self.cell)):
             raise InputError(
                 f"{self.table.name} has no row for {self._describe(missing[0])} ({len(missing):,} missing in "
@@ -158,7 +162,7 @@ def _paid_media(cells: _Cells, roles: Roles) -> tuple[dict[str, FloatArray], dic
         spend = cells.by_channel(roles.spend[0])
         exposure = cells.by_channel(roles.exposure[roles.spend[0]]) if roles.exposure else {}
         if absent := len(cells.channels) * cells.shape[0] * cells.shape[1] - len(cells.table):
-            cells.notes.append(f"{absent:,} rows of date and channel are absent: read as no spend.")
+            cells.notes.append(f"{absent:,} channel rows are absent: read as no spend.")
     for name in list(exposure):
         # Impressions that were not recorded would read as money that bought nothing.
         if not exposure[name].any() or spend[name][exposure[name] == 0].sum() > 0.02 * spend[name].sum():

@@ -28,6 +28,8 @@ _ACTIVITY = _IMPRESSIONS | {
     "ctr",
     "roas",
 }
+_DERIVED = {"adstock", "adstocked", "lag", "lagged", "cumulative", "log", "share", "pct"}
+_ACTIVITY |= {"adstock", "adstocked", "budget", "engagements"}
 _OUTCOMES = ("revenue", "turnover", "gmv", "sales", "kpi", "conversions", "orders", "bookings", "signups")
 _RESULTS = {
     *_OUTCOMES,
@@ -41,8 +43,10 @@ _RESULTS = {
     "margin",
 }
 _RESULTS |= {"visits", "sessions", "traffic", "installs", "customers", "subscriptions", "aov", "contribution"}
+_RESULTS |= {"quantity", "qty", "cvr", "visitors", "users", "registrations", "downloads", "applications"}
 _OUTSIDE = {"competitor", "competitors", "competition", "rival", "industry", "category", "control"}
 _SETTINGS = {"price", "discount", "promo", "promotion", "event", "holiday", "tax", "rate", "index"}
+_NEVER_SETTINGS = {"revenue", "turnover", "gmv", "conversion", "conversions", "orders", "kpi"}
 _NOT_MEDIA = {"shipping", "delivery", "goods", "cogs", "unit", "fuel", "living", "consumer", "per"}
 _ORGANIC = {"organic", "newsletter", "newsletters"}
 _GEOS = ("geo", "region", "dma", "market", "state", "country", "city", "province", "territory")
@@ -87,6 +91,11 @@ def words(column: str) -> list[str]:
     for suffix, meaning in (("_S", "_spend"), ("_I", "_impressions")):
         column = re.sub(f"{suffix}$", meaning, column.strip(), flags=re.IGNORECASE)
     return re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", column).casefold())
+
+
+def _letters(column: str) -> set[str]:
+    """The words of a name without their numbers, so that lag1 is a lag."""
+    return {word.rstrip("0123456789") for word in words(column)} - {""}
 
 
 def _stem(column: str) -> tuple[str, ...]:
@@ -167,7 +176,8 @@ def _date_column(table: Table, columns: list[str]) -> str:
 
 
 def _spend_columns(table: Table, columns: list[str], roles: Roles) -> list[str]:
-    found = [c for c in columns if set(words(c)) & _SPEND and not set(words(c)) & (_OUTSIDE | _NOT_MEDIA)]
+    excluded = _OUTSIDE | _NOT_MEDIA | _DERIVED
+    found = [c for c in columns if set(words(c)) & _SPEND and not _letters(c) & excluded]
     values = {column: table.numbers(column) for column in found}
     for column in list(found):
         rest = [values[other] for other in found if other != column]
@@ -222,9 +232,11 @@ def _exposure_columns(table: Table, roles: Roles, given: Names, free: list[str])
 def _reason_to_leave_out(
     table: Table, column: str, roles: Roles, is_organic: bool, n_dates: int
 ) -> str | None:
-    name, kind = set(words(column)), table.kind(column)
+    name, kind = _letters(column), table.kind(column)
     if kind in ("empty", "date"):
         return "empty" if kind == "empty" else "another date"
+    if name == {"column"}:
+        return "no name"
     if "population" in name:
         return "a size, not a driver"
     if name and name <= _CALENDAR:
@@ -234,11 +246,12 @@ def _reason_to_leave_out(
     if len(values := table.numbers(column, allow_empty=True)) > 2:
         steps = np.diff(np.unique(values))
         counts_up = len(steps) + 1 >= n_dates and (steps == 1).all()
-        if counts_up or not name or "unnamed" in name:
+        if counts_up:
             return "row numbers"
     if name & _OUTSIDE:
         return None
-    if name & _RESULTS and not name & _SETTINGS:
+    is_result = name & _NEVER_SETTINGS or (name & _RESULTS and not name & _SETTINGS)
+    if is_result or _is_copy(values, table.numbers(roles.outcome)):
         return "another outcome, which would absorb the media's effect"
     if is_organic:
         return None
@@ -247,6 +260,16 @@ def _reason_to_leave_out(
     if name & _SPEND and not name & _NOT_MEDIA:
         return "spend that is a total, or not among --spend"
     return None
+
+
+def _is_copy(values: np.ndarray, outcome: np.ndarray) -> bool:
+    """Whether a column is the outcome again under another name, such as before tax."""
+    return bool(np.ptp(values) > 0 and np.ptp(outcome) > 0 and np.corrcoef(values, outcome)[0, 1] > 0.999)
+
+
+def _could_be_spend(table: Table, column: str) -> bool:
+    levels = np.unique(table.numbers(column, allow_empty=True))
+    return len(levels) > 2 and levels[0] >= 0 and not (np.diff(levels) == 1).all()
 
 
 def _unclear(table: Table, roles: Roles, outcomes: list[str], numbers: list[str]) -> InputError:
@@ -258,10 +281,13 @@ def _unclear(table: Table, roles: Roles, outcomes: list[str], numbers: list[str]
             else "no column is named like an outcome (revenue, sales, conversions)"
         )
     outcome = outcomes[0] if outcomes else "COLUMN"
-    spend = ",".join(roles.spend) or "COLUMN,COLUMN"
+    other = _OUTSIDE | _SETTINGS | _RESULTS | _ACTIVITY | _CALENDAR | _ORGANIC | {"population", "column"}
+    likely = [c for c in numbers if c != outcome and not _letters(c) & other and _could_be_spend(table, c)]
+    spend = ",".join(roles.spend or likely) or "COLUMN,COLUMN"
     command = ["uncurse", "fit", table.name, "--date", roles.date, "--outcome", outcome, "--spend", spend]
     return InputError(
         f"The roles of the columns of {table.name} are unclear: {', and '.join(problems)}. The other numeric "
-        f"columns are {listed(numbers, most=30) or 'none'}. Name the roles, here or in `uncurse plan`:\n"
+        f"columns are {listed(numbers, most=30) or 'none'}. Name the roles, here or in "
+        "`uncurse plan`. Check this guess and run it:\n"
         f"  {shlex.join(command)}"
     )

@@ -1,0 +1,212 @@
+"""Fits of simulated histories, held to the truth that made them."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import uncurse
+from uncurse.fitting.contributions import contribution
+from uncurse.fitting.fit import fit_history
+from uncurse.fitting.resimulating import one_draw, resimulate
+from uncurse.fitting.worlds import simulate
+from uncurse.formats.fit_settings import Settings
+from uncurse.formats.history_writer import history_table
+from uncurse.response.carryover import Carryover
+from uncurse.response.saturation import Family, Saturation
+from uncurse.response.window import replay
+
+QUICK = {"draws": 250, "tune": 200, "chains": 2}
+
+
+def fit(source, **options):
+    return uncurse.fit(source, **QUICK | options)
+
+
+def roas_draws(model):
+    spend = np.array([model.history.spend[name].sum() for name in model.channel_names])
+    return replay(model).evaluate(spend)[0] / spend
+
+
+def assert_recovers(model, world):
+    """Within 3.5 posterior SDs, with SDs small enough for that to mean something."""
+    truth, draws = np.array([row["roas"] for row in world.to_dict()["channels"]]), roas_draws(model)
+    assert (np.abs(draws.mean(axis=0) - truth) < 3.5 * draws.std(axis=0)).all()
+    assert np.median(draws.std(axis=0) / truth) < 0.3
+    assert not model.source.warnings
+
+
+def assert_converged(model):
+    found = model.diagnostics
+    assert found.max_rhat < 1.01
+    assert found.min_ess > 400
+    assert found.divergences < 0.001 * model.n_draws
+
+
+@pytest.fixture(scope="module")
+def model(world):
+    return uncurse.fit(history_table(world.history))
+
+
+def test_a_default_fit_converges_and_finds_the_truth(model, world):
+    assert_converged(model)
+    assert_recovers(model, world)
+    assert model.diagnostics.holdout_error < min(0.03, model.diagnostics.naive_error)
+    assert dict(model.source.checks)["Largest R-hat"] == f"{model.diagnostics.max_rhat:.3f}"
+    assert model.source.is_pooled
+
+
+@pytest.mark.parametrize(
+    "size",
+    [{"geos": 4, "years": 1}, {"cadence": "daily", "years": 1}, {"cadence": "monthly", "years": 8}],
+    ids=str,
+)
+def test_geos_days_and_months_fit_and_plan(size):
+    world = simulate(channels=3, noise=0.005, **size)
+    model = fit(history_table(world.history))
+    assert_recovers(model, world)
+    plan = uncurse.optimize(model)
+    assert sum(plan.spend.values()) == pytest.approx(plan.to_dict()["budget"])
+
+
+def test_impressions_drive_the_outcome_and_spend_prices_them(world, frame):
+    price = np.random.default_rng(0).lognormal(0, 0.5, len(frame))
+    frame = frame.assign(tv_impressions=frame.tv_spend * 100, tv_spend=frame.tv_spend * price)
+    model = fit(frame)
+    assert model.diagnostics.fit_error < 0.7 * fit(frame, exposure="none").diagnostics.fit_error
+    truth = contribution(world.truth.channels[1]).sum() / frame.tv_spend.sum()
+    assert abs(model.roas["tv_spend"].mean - truth) < 3.5 * roas_draws(model)[:, 1].std()
+
+
+def with_tv(world, **changes):
+    tv = world.truth.channels[1]
+    outcome = world.history.outcome - contribution(tv) + contribution(replace(tv, **changes))
+    return replace(world.history, outcome=outcome)
+
+
+def test_the_data_choose_an_s_curve_or_a_delayed_peak(model, world):
+    curve, one = world.truth.channels[1].saturation, np.ones((1, 1))
+    steep = Saturation(Family.HILL, curve.height, 1.2e5 * one * 2, 3.5 * one)
+    late = Carryover("delayed", (0.6 * one, 3 * one), 13)
+    assert fit(with_tv(world, saturation=steep)).to_dict()["channels"][1]["saturation"] == "s-shaped"
+    assert fit(with_tv(world, carryover=late)).to_dict()["channels"][1]["carryover"] == "delayed"
+    assert {(c["carryover"], c["saturation"]) for c in model.to_dict()["channels"]} == {
+        ("geometric", "concave")
+    }
+
+
+def test_an_outlier_is_named_and_does_not_move_the_returns(world, frame):
+    frame.loc[frame.tv_spend.idxmax(), "revenue"] *= 3
+    model = fit(frame)
+    assert any(frame.date[frame.tv_spend.idxmax()] in note for note in model.source.notes)
+    assert_recovers(model, world)
+
+
+def test_the_same_seed_gives_the_same_model_on_any_number_of_cores(world):
+    first, second, third = (
+        roas_draws(fit_history(world.history, Settings(**QUICK, validate=False, seed=seed, cores=cores)))
+        for seed, cores in ((0, 1), (0, 2), (1, 2))
+    )
+    assert np.array_equal(first, second)
+    assert not np.array_equal(first, third)
+
+
+def test_the_first_fits_of_a_process_can_run_at_once():
+    script = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from uncurse.fitting.fit import Settings, fit_history
+from uncurse.fitting.worlds import simulate
+sys.setswitchinterval(1e-5)
+history, settings = simulate(channels=2, years=1).history, Settings(draws=50, tune=50, retries=0)
+def work(_):
+    return fit_history(history, settings).channels[0].saturation.height.tobytes()
+print(len({*ThreadPoolExecutor(4).map(work, range(4)), work(0)}))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.stdout.strip() == "1", done.stderr
+
+
+def test_units_of_money_and_outcome_only_rescale_the_returns(frame):
+    # Powers of two scale without rounding, so the chains take the same path.
+    scaled = frame.assign(**{name: frame[name] * 1024 for name in frame if name.endswith("_spend")})
+    scaled = scaled.assign(revenue=frame.revenue / 256).rename(columns={"revenue": "orders"})
+    assert roas_draws(fit(scaled)) * 2**18 == pytest.approx(roas_draws(fit(frame)), rel=1e-9)
+
+
+@pytest.fixture
+def flat():
+    """Spend that never moves says nothing about its effect."""
+    dates = pd.date_range("2023-01-02", periods=104, freq="7D")
+    revenue = np.random.default_rng(0).normal(2000, 100, 104)
+    return pd.DataFrame({"date": dates, "revenue": revenue, "tv_spend": 100.0, "radio_spend": 50.0})
+
+
+@pytest.mark.parametrize("lift", [100, 300, 600])
+def test_the_posterior_follows_a_lift_test_and_tightens(flat, lift):
+    test = {"channel": "tv", "start": "2024-01-01", "end": "2024-01-07", "spend": 100, "lift": lift}
+    before, after = fit(flat), fit(flat, lift_tests=pd.DataFrame([test | {"se": lift / 6}]))
+    tv = after.channels[0]
+    without = tv.media.copy()
+    without[after.n_lead_in + 52] = 0
+    every = np.arange(after.n_draws)
+    found = (contribution(tv, every) - contribution(replace(tv, media=without), every)).sum()
+    assert found == pytest.approx(lift, rel=0.15)
+    spreads = [
+        np.log(replay(m).evaluate(np.array([10400.0, 5200.0]))[1][:, 0]).std() for m in (before, after)
+    ]
+    assert spreads[1] < 0.4 * spreads[0]
+    assert any("never changes" in note for note in before.source.notes)
+
+
+def test_a_roas_range_is_the_interval_when_the_data_are_silent(flat):
+    roas = fit(flat, roas_priors={"tv": (6, 12)}, draws=1000).roas["tv_spend"].to_dict()
+    assert [roas["low"], roas["high"]] == pytest.approx([6, 12], rel=0.1)
+
+
+def test_pooling_draws_alike_channels_together():
+    history = simulate(channels=6, spread=0, noise=0.05).history
+    spreads = [np.log([e.mean for e in fit(history, pooling=p).marginal_roas.values()]).std() for p in (1, 0)]
+    assert spreads[0] < 0.6 * spreads[1]
+
+
+def test_twin_and_unused_channels_are_named(frame):
+    model = fit(frame.assign(twin_spend=frame.tv_spend / 2, idle_spend=0))
+    notes = " ".join(model.source.notes)
+    assert "tv_spend from twin_spend" in notes
+    assert "'idle_spend' is zero throughout" in notes
+
+
+def test_a_fit_that_has_not_converged_tries_again(world, monkeypatch):
+    monkeypatch.setattr("uncurse.fitting.posterior._TARGET_ACCEPT", (0.02, 0.9))
+    settings = Settings(**QUICK, validate=False)
+    assert fit_history(world.history, replace(settings, retries=0)).source.warnings
+    again = fit_history(world.history, settings)
+    assert again.diagnostics.attempts > 1
+    assert (again.source.warnings, again.n_draws) == ((), 500)
+
+
+def test_a_resimulated_history_has_the_truth_and_noise_that_it_was_given(model):
+    truth = one_draw(model, 7).channels
+    errors = resimulate(model, truth, np.random.default_rng(0)).outcome - model.baseline
+    errors -= sum(map(contribution, truth))
+    assert errors.std() / model.history.outcome.mean() == pytest.approx(0.01, rel=0.3)
+
+
+NATIONAL = ["pymc_mmm_example", "robyn_dt_simulated_weekly"]
+NATIONAL += [f"meridian_national_{kind}" for kind in ("media", "media_rf", "all_channels")]
+GEO = [
+    pytest.param(f"meridian_geo_{k}", marks=pytest.mark.slow) for k in ("media", "media_rf", "all_channels")
+]
+
+
+@pytest.mark.parametrize("name", [*NATIONAL, *GEO])
+def test_public_histories_converge_and_plan(shared_data, name):
+    roles = {"outcome": "y", "spend": "x1,x2"} if name.startswith("pymc") else {}
+    model = uncurse.fit(shared_data / "histories" / f"{name}.csv", **roles)
+    assert_converged(model)
+    assert model.diagnostics.holdout_error < model.diagnostics.naive_error
+    assert uncurse.optimize(model).expected_uplift.mean > 0
