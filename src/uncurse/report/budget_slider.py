@@ -13,8 +13,16 @@ from uncurse.report.document import Slider, Stop
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.marks import axis, layer, panel
 from uncurse.report.numbers import amount
+from uncurse.response.arms import Arms
 
 Rows = dict[str, list[str]]  # the arms that each shown row adds up
+
+
+def by_channel(arms: Arms) -> Rows:
+    rows: Rows = {}
+    for channel, name in zip(arms.channels, arms.names, strict=True):
+        rows.setdefault(channel, []).append(name)
+    return rows
 
 
 def capped(rows: Rows, spend: Mapping[str, float], most: int) -> Rows:
@@ -41,7 +49,8 @@ def slider(
 ) -> Slider:
     """A slider that opens at the budget nearest to `start`."""
     first = min(range(len(points)), key=lambda at: abs(points[at].budget - start))
-    rows = capped(rows, points[first].spend, 15)
+    sizes = {arm: max(spend, today[arm] if today else 0) for arm, spend in points[first].spend.items()}
+    rows = capped(rows, sizes, 15)
     stops = [Stop(point.budget, _figures(point, context), totals(rows, point.spend)) for point in points]
     chart = _chart(points, context, None if today is None else sum(today.values()), points[first].budget)
     return Slider(stops, first, home, list(rows), None if today is None else totals(rows, today), chart)

@@ -38,11 +38,18 @@ THEME: Spec = {
     },
     "axisYDiscrete": {"labelColor": INK, "labelFontSize": 13, "labelPadding": 12, "labelLimit": 220},
     "legend": {"orient": "top", "title": None, "labelColor": MUTED, "labelFontSize": 12, "labelLimit": 320},
-    "title": {"anchor": "start", "color": INK, "fontSize": 14, "fontWeight": 600, "offset": 10},
+    "title": {
+        "anchor": "start",
+        "color": INK,
+        "fontSize": 14,
+        "fontWeight": 600,
+        "offset": 12,
+        "frame": "group",
+    },
     "text": {"color": INK, "fontSize": 12},
 }
 _SYMBOLS = {"dot": "circle", "ring": "circle", "diamond": "diamond", "band": "square"}
-_STROKES = {"line": "M-1,-.15H1V.15H-1Z", "dashes": "M-1,-.15H-.2V.15H-1ZM.2,-.15H1V.15H.2Z"}
+_STROKES = {"line": "M-1,-.15H1V.15H-1Z", "dashes": "M-1,-.1H-.4V.1H-1ZM.4,-.1H1V.1H.4Z"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Chart:
             panels[0]["layer"] = [*panels[0]["layer"], _legend(self.keys)]
         return {
             "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-            "title": {"text": self.title, "fontSize": 16},
+            "title": {"text": plain(self.title), "fontSize": 16, "frame": "bounds"},
             "params": self.params,
             "concat": panels,
             "columns": columns,
@@ -134,7 +141,7 @@ def _legend(keys: Sequence[Key]) -> Spec:
                 "field": "key",
                 "type": "nominal",
                 "scale": {"domain": labels, "range": look},
-                "legend": {"columns": 4},
+                "legend": {"columns": 5},
             }
             for channel, look in looks.items()
         },

@@ -131,6 +131,7 @@ def ladder(
         figures = words | {"dy": -5, "fontWeight": 600, "color": BLUE if at == strong else INK}
         layers += [
             layer("bar", bar, x=[0], x2=[step.mean], y=[row]),
+            layer("tick", {"color": INK, "size": 22, "yOffset": 14, "opacity": 1}, x=[0], y=[row]),
             layer("text", label, y=[row], text=[step.label]),
             layer(
                 "text", figures, y=[row], text=[step.text + f" ({range_name}: {step.span})" * bool(step.span)]

@@ -65,6 +65,10 @@ class Section:
     def blocks(self) -> list[Block]:
         return [part for part in self.parts if part]
 
+    @property
+    def is_on_page(self) -> bool:
+        return any(not isinstance(block, Grid) or block.on_page != "no" for block in self.blocks)
+
 
 @dataclass(frozen=True, eq=False)
 class Document:

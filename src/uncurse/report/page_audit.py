@@ -50,15 +50,15 @@ def _means(audit: Audit, name: str, claimed: float, true: float) -> Chart:
 def _scatter(audit: Audit, name: str, world: str) -> Chart:
     (claimed, true), outcome = _outcomes(audit, world), audit.context.source.outcome
     tips = [f"Claimed {SIGNED.show(c)}, brought {SIGNED.show(t)}" for c, t in zip(claimed, true, strict=True)]
-    look = dot(BLUE if world == AS_FITTED else ORANGE, 60) | {"opacity": 0.7}
+    color = BLUE if world == AS_FITTED else ORANGE
     layers = [
         layer("rule", {"color": INK}, y=[0.0]),
         diagonal(min(0.0, *claimed), max(0.0, *claimed)),
-        layer("point", look, x=claimed, y=true, tips=tips),
+        layer("point", dot(color, 60) | {"opacity": 0.7}, x=claimed, y=true, tips=tips),
         *threshold("Your claim", x=audit.expected_uplift.mean),
     ]
     keys = [
-        Key("One refit", "dot", look["color"]),
+        Key("One refit", "dot", color),
         Key("Arrives as claimed", "dashes", GREY),
         Key("No better than today", "line", INK),
     ]

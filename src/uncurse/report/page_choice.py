@@ -116,14 +116,14 @@ def _best_first(choice: Choice, group: Group) -> IntArray:
 def _figures(choice: Choice, group: Group) -> list[Figure]:
     style, raw = _style(choice, group), group[group.winner.name]
     figures = [
-        Figure("Best raw value", raw.estimate, style, raw.name),
+        Figure("Best raw value", raw.estimate, style, f"for {raw.name}"),
         Figure("Expected disappointment", group.expected_disappointment, style, "in going by the raw values"),
     ]
     if group.choice not in group.names:
         return figures
     pick = group[group.choice]
     return [
-        Figure("The top pick is worth", pick.adjusted, style, pick.name),
+        Figure("The top pick is worth", pick.adjusted, style, f"for {pick.name}"),
         Figure("Chance it is the best", pick.prob_best, CHANCE),
         *figures,
     ]

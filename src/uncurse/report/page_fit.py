@@ -88,7 +88,9 @@ def _answer(model: FittedModel) -> list[str]:
         )
     losing = [name for name in order if returns[name].high < 1]
     if history.is_money and losing:
-        sentences.append(f"In {listed(losing)}, its whole range is under break-even, even before margin.")
+        sentences.append(
+            f"In {listed(losing)}, one more dollar falls short of break-even over its whole range."
+        )
     return sentences
 
 

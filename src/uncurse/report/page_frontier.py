@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from uncurse.planning.frontiers import Frontier
 from uncurse.report import planning_parts as parts
 from uncurse.report import wording
-from uncurse.report.budget_slider import Rows, capped, frontier_grids, slider, totals
+from uncurse.report.budget_slider import Rows, by_channel, capped, frontier_grids, slider, totals
 from uncurse.report.chart import Chart
 from uncurse.report.charts_lines import MOST_COLORS, stack
 from uncurse.report.document import Document, Section
@@ -15,7 +15,7 @@ from uncurse.report.marks import axis, panel
 
 def document(frontier: Frontier) -> Document:
     context, points = frontier.context, frontier.points
-    rows: Rows = {name: [name] for name in points[0].spend}
+    rows = by_channel(frontier.arms)
     figures = [
         Figure("Today's budget", frontier.current_budget),
         Figure("Most profitable budget", frontier.best_budget, note="before margin" * context.before_margin),

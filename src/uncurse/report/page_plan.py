@@ -9,7 +9,7 @@ from uncurse.planning.plan import Plan
 from uncurse.report import plan_exhibits as exhibits
 from uncurse.report import planning_parts as parts
 from uncurse.report import wording
-from uncurse.report.budget_slider import Rows, frontier_grids, slider
+from uncurse.report.budget_slider import by_channel, frontier_grids, slider
 from uncurse.report.charts_rows import MOST_ROWS, ladder
 from uncurse.report.document import Block, Document, Facts, Section
 from uncurse.report.grid import SHARE, SIGNED, TEXT, Column, Figure, Grid, estimate_columns
@@ -27,6 +27,7 @@ def document(plan: Plan) -> Document:
     figures = [
         Figure("Budget", plan.budget, note=_budget_note(plan)),
         brings,
+        Figure("Gain net of spend", plan.net_uplift, SIGNED, "before margin" * context.before_margin),
         parts.odds_figure(plan.expected_uplift, plan.net_uplift, context),
         parts.price_figure(plan.shadow_price, context),
     ]
@@ -79,7 +80,7 @@ def _allocation(plan: Plan) -> Section:
 
 
 def _next_dollar(plan: Plan) -> Section:
-    context, arms = plan.context, sorted(plan.channels, key=lambda arm: -arm.spend)
+    context, arms = plan.context, sorted(plan.channels, key=parts.size, reverse=True)
     columns = [
         *parts.label_columns(arms),
         *parts.return_columns(wording.return_name(context), [arm.marginal_roas for arm in arms], context),
@@ -127,7 +128,9 @@ def _ladder(plan: Plan) -> Section:
     ]
     heading = "From the gain that is claimed to the one to expect"
     chart = ladder("ladder", heading, steps, measure, strong=strong, range_name=within)
-    return Section(title, [text, chart, exhibits.gain(uplift, measure, context), Grid("Gain", columns, "no")])
+    net = "Gain net of the change in spend" + ", before margin" * context.before_margin
+    spread = exhibits.gain(plan.net_uplift or uplift, net if plan.net_uplift else measure, context)
+    return Section(title, [text, chart, spread, Grid("Gain", columns, "no")])
 
 
 def _curves(plan: Plan) -> Section:
@@ -143,10 +146,10 @@ def _curves(plan: Plan) -> Section:
 def _budgets(plan: Plan) -> Section:
     points = nearby_plans(plan)
     if len(points) < 2:
-        return Section("What if the budget changes?", ["The rules allow none of the nearby budgets."])
-    rows: Rows = {}
-    for arm in plan.channels:
-        rows.setdefault(arm.channel or "", []).append(arm.name)
+        return Section(
+            "What if the budget changes?", ["The rules allow none of the nearby budgets." * bool(plan.budget)]
+        )
+    rows = by_channel(plan.problem.arms)
     today = (
         None if plan.current_budget is None else {arm.name: arm.current_spend or 0.0 for arm in plan.channels}
     )
@@ -213,12 +216,12 @@ def _health(plan: Plan) -> Section:
     beyond = sum(arm.extrapolated for arm in plan.channels)
     figures = [
         Figure("Warnings about the model", f"{n_warnings}, shown at the top" if n_warnings else "None"),
+        *(Figure(*check) for check in context.source.checks),
         Figure(
             "Amounts beyond any spend observed", f"{beyond:,} of {len(plan.channels):,}" if beyond else None
         ),
         Figure(f"Total {outcome} from the plan", plan.response),
         Figure(f"Total {outcome} from today's plan", plan.current_response),
-        Figure("Gain net of the change in spend", plan.net_uplift, SIGNED),
         Figure(
             "Carried in from past spend",
             plan.carried_in_response.mean or None,

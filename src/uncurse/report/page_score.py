@@ -37,8 +37,8 @@ def document(score: Score) -> Document:
 
 
 def _allocation(score: Score) -> Section:
-    context, arms = score.context, sorted(score.channels, key=lambda arm: -arm.spend)
-    shown, cut = largest(arms, lambda arm: arm.spend)
+    context, arms = score.context, sorted(score.channels, key=parts.size, reverse=True)
+    shown, cut = largest(arms, parts.size)
     chart = before_and_after(
         "allocation",
         f"Spend by channel{cut}",

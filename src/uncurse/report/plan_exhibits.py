@@ -25,7 +25,7 @@ def _best_spend(context: Context) -> str:
 
 
 def moves(name: str, kind: str, rows: Sequence[Allocation], context: Context) -> Chart:
-    shown, cut = largest(rows, lambda row: max(row.spend, row.current_spend or 0))
+    shown, cut = largest(rows, parts.size)
     return before_and_after(
         name,
         f"Spend by {kind}{cut}",
@@ -63,7 +63,7 @@ def calendar(rows: Sequence[Allocation], context: Context) -> Chart:
 def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
     context, is_main = plan.context, rows is plan.totals.get("channel", plan.channels)
     if rows[0].period is None:
-        rows = sorted(rows, key=lambda row: -max(row.spend, row.current_spend or 0))
+        rows = sorted(rows, key=parts.size, reverse=True)
     arms = [row for row in rows if isinstance(row, ArmPlan)]
     noise, outcome, within = 1e-12 * plan.budget, context.source.outcome, wording.range_name(context)
     changes = [row.change and row.change * (abs(row.change) > noise) for row in rows]
@@ -119,9 +119,7 @@ def gain(uplift: Estimate, measure: str, context: Context) -> Chart | None:
 
 def curves(plan: Plan, every: Sequence[ResponseCurve]) -> Chart:
     rows = {row.channel: row for row in plan.totals.get("channel", plan.channels)}
-    shown = sorted(every, key=lambda c: -max(rows[c.channel].spend, rows[c.channel].current_spend or 0))[
-        :_MOST_CURVES
-    ]
+    shown = sorted(every, key=lambda c: -parts.size(rows[c.channel]))[:_MOST_CURVES]
     keys = [*band_keys(wording.range_name(plan.context), spread=plan.n_draws > 1), Key("Plan", "dot", BLUE)]
     keys += [TODAY_KEY] * (plan.current_budget is not None)
     keys += [Key("Spend never observed", "band", FAINT)] * any(c.observed < c.spend[-1] for c in shown)
@@ -131,13 +129,14 @@ def curves(plan: Plan, every: Sequence[ResponseCurve]) -> Chart:
 
 
 def _curve(curve: ResponseCurve, row: Allocation, outcome: str) -> Spec:
-    end = max(float(curve.spend[-1]), row.spend, row.current_spend or 0)
+    end = max(float(curve.spend[-1]), parts.size(row))
     unseen = [max(curve.observed, 0.0)] * (curve.observed < end)
     today = [] if row.current_spend is None else [row.current_spend]
     tips = [
         f"{amount(spend)} brings {amount(mean)}" for spend, mean in zip(curve.spend, curve.mean, strict=True)
     ]
     planned = f"Plan: {amount(row.spend)} brings {amount(row.response.mean)}"
+    on_curve = np.interp(row.spend, curve.spend, curve.mean)  # which may rest on other draws than the plan
     layers = [
         layer("rect", {"color": FAINT, "opacity": 0.8}, x=unseen, x2=[end] * len(unseen)),
         *band(curve.spend, curve.mean, curve.low, curve.high, tips=tips),
@@ -146,11 +145,13 @@ def _curve(curve: ResponseCurve, row: Allocation, outcome: str) -> Spec:
             "point",
             dot(BLUE, 130) | {"stroke": "white"},
             x=[row.spend],
-            y=[row.response.mean],
+            y=[on_curve],
             tips=[planned],
         ),
     ]
     x, y = axis("Spend", domain=[0, end or 1.0], nice=False), axis(outcome)
+    if curve.low.min() > -1e-3 * curve.high.max():  # rounding must not open a strip below zero
+        y["scale"]["domainMin"] = 0
     x["axis"] |= {"tickCount": 4, "grid": False}
     y["axis"] |= {"tickCount": 4, "titleLimit": 150}
     return panel(layers, x=x, y=y, height=150, title=curve.channel)

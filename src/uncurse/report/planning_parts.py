@@ -83,6 +83,11 @@ def price_figure(price: Return, context: Context) -> Figure:
     )
 
 
+def size(row: Allocation | ArmScore) -> float:
+    """What rows are ordered by, so that they keep their places from chart to chart."""
+    return max(row.spend, row.current_spend or 0)
+
+
 def label_columns(rows: Sequence[Allocation | ArmScore]) -> list[Column]:
     return [
         Column(kind.title(), [getattr(row, kind) for row in rows], TEXT)
@@ -98,7 +103,7 @@ def return_columns(name: str, returns: Sequence[Return], context: Context) -> li
 
 
 def returns_chart(arms: Sequence[ArmPlan | ArmScore], context: Context) -> Chart:
-    shown, cut = largest(arms, lambda arm: arm.spend)
+    shown, cut = largest(arms, size)
     returns = [arm.marginal_roas for arm in shown]
     drawn = spreads([arm.name for arm in shown], returns, return_unit(context), breakeven=breakeven(context))
     keys = spread_keys(wording.range_name(context), priced=context.unit_value is not None)

@@ -1,6 +1,7 @@
 """Plans, scores and frontiers in plain words, for every output."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
@@ -13,7 +14,7 @@ from uncurse.report.numbers import amount, chance, share, span
 _GOALS = {
     "roas": "the most that can be spent at a ROAS of {}",
     "cpa": "the most that can be spent at {} per unit of outcome",
-    "marginal_roas": "everything with a marginal ROAS of at least {}",
+    "marginal_roas": "everything whose last dollar returns at least {}",
     "response": "the least that brings {}",
 }
 _ALSO = "That includes moves between"
@@ -68,31 +69,33 @@ def decision(plan: Plan) -> list[str]:
 def brief(plan: Plan) -> list[str]:
     """The decision in three sentences without jargon: what to move, what it should bring, and the odds."""
     context, uplift = plan.context, plan.expected_uplift
-    moves = _moves(plan).replace(f". {_ALSO}", f"; {_ALSO.lower()}")
+    moves = _moves(plan, short=True).replace(f". {_ALSO}", f"; {_ALSO.lower()}")
     if uplift is None or not uplift.draws.any():
         unknown = "Today's spend is not known, so there is nothing to compare it with."
         return [moves, _total(plan), unknown if uplift is None else _more_budget(plan.shadow_price, context)]
-    gain, net = _gain(uplift, None, context)[0].removesuffix("."), plan.net_uplift
-    if net is not None:
-        gain += f", which is {amount(net.mean, signed=True)} net of the change in spend{_margin(context)}"
+    gain = _gain(uplift, None, context)[0].removesuffix(".")
     is_pooled = plan.pooled_uplift is uplift
     other = plan.unpooled_uplift if is_pooled else plan.pooled_uplift
     premise = _AT_ITS_WORD if is_pooled else _MORE_ALIKE
     if other is not None:
         gain += f"; {premise}, expect {_figures(other, context, signed=True)}"
-    return [moves, f"{gain}.", _odds(plan, other if net is None else None, premise)]
+    return [moves, f"{gain}.", _odds(plan, other, premise)]
 
 
 def _odds(plan: Plan, other: Uplift | None, premise: str) -> str:
-    context, gain = plan.context, plan.net_uplift or plan.expected_uplift
+    context, gain, net = plan.context, plan.expected_uplift, plan.net_uplift
+    if net is not None:
+        expect = f"Net of the change in spend, expect {_figures(net, context, _margin(context), signed=True)}"
+        if net.prob_positive is None or context.n_draws == 1:
+            return f"{expect}."
+        return f"{expect}, with a {chance(net.prob_positive)} chance that it beats today's plan."
     if context.n_draws == 1:
         return "The curves came with no measure of doubt, so there are no odds that it beats today's plan."
     if gain is None or gain.prob_positive is None:
         return f"That range is how far {context.n_draws:,} rival models disagree, so it gives no odds."
     differs = other is not None and chance(other.prob_positive) != chance(gain.prob_positive)
     second = f", or {chance(other.prob_positive)} {premise}" if other and differs else ""
-    net = " net of spend" * (plan.net_uplift is not None)
-    return f"The chance that it beats today's plan{net} is {chance(gain.prob_positive)}{second}."
+    return f"The chance that it beats today's plan is {chance(gain.prob_positive)}{second}."
 
 
 def _total(plan: Plan) -> str:
@@ -100,7 +103,19 @@ def _total(plan: Plan) -> str:
     return f"It should bring {_figures(plan.response, context, f' in {context.source.outcome}')}."
 
 
-def _moves(plan: Plan) -> str:
+def _movers(rows: Sequence[Allocation], sign: int, noticeable: float, *, short: bool) -> tuple[str, bool]:
+    """The rows that move one way, and whether the short form left out small ones past 75% of the money."""
+    moves = sorted(((row.change or 0, row.name) for row in rows), key=lambda move: -abs(move[0]))
+    moves = [(change, name) for change, name in moves if sign * change > noticeable]
+    named = [f"{name} ({amount(change, signed=True)})" for change, name in moves]
+    so_far = list(accumulate(abs(change) for change, _ in moves))
+    needed = 1 + sum(money < 0.75 * so_far[-1] for money in so_far)
+    if short and needed <= 3 and needed + 1 < len(named):
+        return listed(named[:needed]), True
+    return listed(named, most=4), False
+
+
+def _moves(plan: Plan, *, short: bool = False) -> str:
     rows: Sequence[Allocation] = plan.totals.get("channel", plan.channels)
     why = f", {_GOALS[plan.goal.kind].format(amount(plan.goal.target))}" if plan.goal else ""
     if plan.goal and plan.goal.probability:
@@ -110,28 +125,20 @@ def _moves(plan: Plan) -> str:
         shares = listed(f"{amount(row.spend)} on {row.name}" for row in funded)
         return f"Spend {amount(plan.spent)}{why}: {shares or 'nothing pays'}."
     noticeable = 5e-4 * max(plan.spent, plan.current_budget)
-    changed = sorted(
-        (row for row in rows if abs(row.change or 0) > noticeable), key=lambda row: -abs(row.change or 0)
-    )
-    up = listed(
-        (f"{row.name} ({amount(row.change or 0, signed=True)})" for row in changed if (row.change or 0) > 0),
-        most=4,
-    )
-    down = listed(
-        (f"{row.name} ({amount(row.change or 0)})" for row in changed if (row.change or 0) < 0), most=4
-    )
+    (up, cut_up), (down, cut_down) = (_movers(rows, sign, noticeable, short=short) for sign in (1, -1))
+    mostly = "mostly " * (cut_up or cut_down)
     split = next((kind for kind in plan.totals if kind != "channel"), None)
     within = f" {_ALSO} {split}s." if split and (plan.moved or 0) > noticeable else ""
     if abs(plan.spent - plan.current_budget) > noticeable or plan.goal:
         steps = ", and ".join(filter(None, [up and f"raise {up}", down and f"cut {down}"]))
         today = f"against {amount(plan.current_budget)} today"
-        return f"Spend {amount(plan.spent)}{why}, {today}{': ' * bool(steps)}{steps}.{within}"
+        return f"Spend {amount(plan.spent)}{why}, {today}{': ' * bool(steps)}{mostly}{steps}.{within}"
     if not plan.moved:
         return f"Keep today's plan of {amount(plan.spent)}: no allowed plan does better."
     move = f"Move {amount(plan.moved)} of the {amount(plan.spent)} budget"
     if not (up and down):
         return f"{move}{f' between {split}s' if split else ''}; each channel's total hardly changes."
-    return f"{move}: from {down} to {up}.{within}"
+    return f"{move}: {mostly}from {down} to {up}.{within}"
 
 
 _AS_FITTED, _POOLED = "If the model's priors are right", "If channels are more alike than the priors assume"
@@ -149,6 +156,7 @@ def _other_reading(plan: Plan) -> list[str]:
     if other is None:
         return []
     odds = "" if other.prob_positive is None else f", with a {chance(other.prob_positive)} chance of a gain"
+    odds = odds if plan.net_uplift is None else ", before counting the change in spend"
     figures = _figures(other, plan.context, signed=True)
     return [f"{_AS_FITTED if pooled else _POOLED}, expect {figures}{odds}."]
 

@@ -20,7 +20,7 @@ from uncurse.report.provenance import Run
 
 _MOST_ROWS = 1_048_575  # under the header, on one sheet
 _MOST_BARS = 25
-_WIDTHS = (46, 18, 16, 16, 60)  # of a figure's label, value, low, high and note
+_WIDTHS = (46, 28, 18, 18, 52)  # of a figure's label, value, low, high and note
 _HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "vcenter"}
 _LINE = {"bottom": 1, "bottom_color": FAINT, "valign": "top"}
 
@@ -120,19 +120,19 @@ class _Prose:
                 self.row,
                 column,
                 header,
-                book.look(**_HEADER),
+                book.look(**_HEADER, align="right" if column else "left"),
             )
         for figure in figures:
             self.row += 1
             value, words = figure.value, book.look(**_LINE, text_wrap=True)
             _put(self.sheet, self.row, 0, figure.label, words)
-            if isinstance(value, str):
+            if isinstance(value, str) and len(value) > _WIDTHS[1]:
                 self._across(1, f"{value} ({figure.note})" if figure.note else value, words)
                 continue
             cells: Sequence[Any] = (value, None, None)
             if isinstance(value, Estimate):
                 cells = (value.mean, value.low, value.high) if figure.span else (value.mean, None, None)
-            digits = book.look(**_LINE, align="left", num_format=_number_format(figure.style, cells))
+            digits = book.look(**_LINE, align="right", num_format=_number_format(figure.style, cells))
             for column, cell in enumerate(cells, start=1):
                 _put(
                     self.sheet,
@@ -175,23 +175,24 @@ def _split(columns: Sequence[Column]) -> list[Column]:
 def _write_grid(book: _Book, grid: Grid) -> None:
     sheet, columns = book.sheet(grid.name), _split(grid.filled)
     for at, column in enumerate(columns):
-        side = {"align": "left", "indent": 1} if column.is_text else {"align": "right"}
-        _put(sheet, 0, at, column.header, book.look(**_HEADER | {"valign": "top"}, **side))
+        side = {"align": "left" if column.is_text else "right", "indent": 1}
+        _put(sheet, 0, at, column.header, book.look(**_HEADER | {"valign": "top"} | side))
         look = book.look(**_LINE, **side, num_format=_number_format(column.style_at(0), column.values))
         for row, value in enumerate(column.values, start=1):
             _put(sheet, row, at, value, look)
         longest = max(len(value or "") for value in column.values[:1000]) if column.is_text else 0
-        sheet.set_column(at, at, min(max(longest + 4, 18), 60))
-    sheet.set_row(0, 8 + 15 * max(len(textwrap.wrap(column.header, 16)) for column in columns))
+        sheet.set_column(at, at, min(max(longest + 4, 17), 60))
+    sheet.set_row(0, 8 + 15 * max(len(textwrap.wrap(column.header, 15)) for column in columns))
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(grid), len(columns) - 1)
     sheet.repeat_rows(0)
     compared = [at for at, column in enumerate(columns) if column.header in grid.compared]
     if compared and len(grid) <= _MOST_BARS:
-        sheet.insert_chart(len(grid) + 2, 0, _bars(book, grid, compared), {"x_offset": 8})
+        digits = _number_format(columns[compared[0]].style_at(0), columns[compared[0]].values)
+        sheet.insert_chart(len(grid) + 2, 0, _bars(book, grid, compared, digits), {"x_offset": 8})
 
 
-def _bars(book: _Book, grid: Grid, columns: Sequence[int]) -> Any:
+def _bars(book: _Book, grid: Grid, columns: Sequence[int], digits: str) -> Any:
     chart = book.add_chart({"type": "bar"})
     for at, color in zip(columns, (GREY, BLUE, ORANGE)[len(columns) == 1 :], strict=False):
         chart.add_series(
@@ -203,9 +204,10 @@ def _bars(book: _Book, grid: Grid, columns: Sequence[int]) -> Any:
                 "gap": 60,
             }
         )
-    chart.set_title({"name": grid.name, "name_font": {"size": 12}})
+    chart.set_title({"name": ", ".join(grid.compared), "name_font": {"size": 12}})
     chart.set_y_axis({"reverse": True})
-    chart.set_x_axis({"major_gridlines": {"visible": True, "line": {"color": FAINT}}})
+    lines = {"visible": True, "line": {"color": FAINT}}
+    chart.set_x_axis({"major_gridlines": lines, "num_format": digits, "label_position": "high"})
     chart.set_legend({"position": "bottom"})
     chart.set_size({"width": 720, "height": 150 + 36 * len(grid)})
     return chart

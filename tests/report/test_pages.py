@@ -1,0 +1,170 @@
+"""The pages, in a real browser."""
+
+import shutil
+
+import pytest
+from builders import MONEY, sampled
+from playwright.sync_api import sync_playwright
+
+import uncurse
+from uncurse.report.numbers import amount, chance, span
+
+DESKTOP, PHONE = {"width": 1100, "height": 900}, {"width": 360, "height": 740}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        pytest.skip("there is no Chromium on PATH; .ci/run installs it")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=found, args=["--disable-quic", "--disable-sync"])
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a result's page. Any console message, script error or request fails the test."""
+    page, path, trouble = browser.new_page(offline=True), tmp_path / "report.html", []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error.message))
+    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+
+    def opened(result, size=DESKTOP):
+        result.save(path)
+        assert path.stat().st_size < 2_000_000
+        page.set_viewport_size(size)
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-drawn]")
+        return page
+
+    yield opened
+    page.close()
+    assert trouble == []
+
+
+def texts(page, selector):
+    return [text.strip() for text in page.locator(selector).all_text_contents()]
+
+
+def rows(page, table):
+    return {
+        row[0]: row[1:]
+        for row in page.locator(f"{table} tbody tr").evaluate_all(
+            "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+        )
+    }
+
+
+def test_every_page_draws_every_chart_and_fits_a_phone(show, result):
+    page = show(result, PHONE)
+    assert page.locator(".panel svg").count() == page.locator(".panel").count() > 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator("main img, main b b, h2:only-child").count() == 0
+    words = {
+        word.strip("().,;:")
+        for text in [page.inner_text("main"), *texts(page, "svg text")]
+        for word in text.split()
+    }
+    assert not words & {"nan", "NaN", "inf", "Infinity", "undefined", "null"}
+
+
+def test_a_plan_opens_with_three_sentences_and_keeps_its_order(show, made):
+    page, plan = show(made("plan")), made("plan")
+    move, gain, odds = texts(page, ".answer p")
+    assert amount(plan.moved) in move
+    assert all(span(each, signed=True) in gain for each in (plan.expected_uplift, plan.pooled_uplift))
+    assert chance(plan.expected_uplift.prob_positive) in odds
+    assert not [
+        word for word in ("prior", "draw", "posterior", "uplift", "pool") if word in move + gain + odds
+    ]
+    assert texts(page, "h2")[:9] == [
+        "Today against the plan",
+        "Does the next dollar pay?",
+        "How much of the gain is real?",
+        "What each channel brings",
+        "What if the budget changes?",
+        "What the rules cost",
+        "What to test next",
+        "Health of the model and the plan",
+        "Notes and limits",
+    ]
+
+
+def test_a_plans_tables_hold_the_numbers_of_its_json(show, made):
+    page, plan = show(made("plan")), made("plan").to_dict()
+    spend, returns = rows(page, "[aria-label=Plan]"), rows(page, "[aria-label='Marginal returns']")
+    for arm in plan["channels"]:
+        assert spend[arm["channel"]][:2] == [amount(arm["current_spend"]), amount(arm["spend"])]
+        roas = arm["marginal_roas"]
+        interval = f"{amount(roas['low'])} to {amount(roas['high'])}"
+        assert returns[arm["channel"]] == [
+            amount(roas["mean"]),
+            interval,
+            chance(roas["prob_below_breakeven"]),
+        ]
+    (rule,) = plan["constraints"]
+    assert rows(page, "[aria-label='Binding rules']")[rule["name"]][1] == amount(rule["price"]["mean"])
+
+
+@pytest.mark.parametrize(("key", "budget"), [("Home", 50), ("End", 150)])
+def test_the_slider_shows_the_known_best_plan_for_another_budget(show, key, budget):
+    # With A = 8 sqrt(a) and B = 6 sqrt(b), the best plan gives A 64% and brings 10 sqrt(budget).
+    curves = sampled(lambda x: 8 * x**0.5, lambda x: 6 * x**0.5, top=200, current=[50, 50], source=MONEY)
+    page = show(uncurse.optimize(curves))
+    cursor = page.locator("[data-chart=frontier] .panel").first.locator(".mark-rule line").last
+    opening, where = texts(page, ".slider .value"), cursor.bounding_box()["x"]
+    page.press("#budget", key)
+    gain = 10 * budget**0.5 - 14 * 50**0.5
+    expected = [
+        amount(budget),
+        amount(gain, signed=True),
+        amount(gain - budget + 100, signed=True),
+        amount(5 / budget**0.5),
+    ]
+    assert texts(page, ".slider .value") == expected
+    assert rows(page, ".split") == {
+        name: ["", amount(share * budget), amount(share * budget - 50, signed=True)]
+        for name, share in (("A", 0.64), ("B", 0.36))
+    }
+    assert (cursor.bounding_box()["x"] - where) * (budget - 100) > 0
+    page.click("text=Back to the plan")
+    assert texts(page, ".slider .value") == opening != expected
+
+
+def test_the_frontiers_slider_steps_through_its_points(show, made):
+    page = show(made("frontier"))
+    for at, point in enumerate(made("frontier").points):
+        page.fill("#budget", str(at))
+        budget, gain, _, price = texts(page, ".slider .value")
+        assert (budget, price) == (amount(point.budget), amount(point.shadow_price.mean))
+        assert gain == amount(point.expected_uplift.mean, signed=True)
+        assert {name: cells[1] for name, cells in rows(page, ".split").items()} == {
+            name: amount(spend) for name, spend in point.spend.items()
+        }
+
+
+@pytest.mark.parametrize("kind", ["plan", "score", "fit", "choice"])
+def test_names_stay_text_in_tables_and_charts(show, made, names, kind):
+    page = show(made(kind))
+    assert set(names) <= set(texts(page, "td")) & set(texts(page, "svg text"))
+
+
+def test_a_tooltip_shows_a_name_as_text(show, made):
+    page = show(made("choice"))
+    page.locator(".panel .mark-symbol path[fill='#17579e']").first.hover()
+    assert page.inner_text("#vg-tooltip-element").startswith(f"{made('choice').group.choice}: raw ")
+
+
+def test_print_unfolds_short_tables_and_drops_the_control(show, made):
+    page = show(made("plan_geos"))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    assert page.is_visible("[aria-label='By geo']")
+    assert not page.is_visible("[aria-label='Plan by channel and geo']")
+    assert not page.is_visible("#budget")
+
+
+def test_a_models_warning_opens_the_page_and_its_checks_are_listed(show, made):
+    page = show(made("plan_rivals"))
+    assert texts(page, "header .warning") == ["Warning. <b>Stale."]
+    assert page.inner_text(".facts div:has-text('Largest R-hat') dd").strip() == "1.234"
