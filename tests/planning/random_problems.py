@@ -50,8 +50,9 @@ class Case:
         """Each is at least zero in an allowed plan. On-minimums are checked apart."""
         rows = [side * (w @ spend - amount) for w, side, amount in self.groups]
         if self.max_moved is not None:
-            cut = np.maximum(self.current - spend, 0).sum() - max(self.current.sum() - self.budget, 0)
-            rows.append(self.max_moved - cut)
+            rows.append(
+                self.max_moved - min(np.maximum(side * (spend - self.current), 0).sum() for side in (1, -1))
+            )
         return np.concatenate([spend - self.lower, self.upper - spend, [self.budget - spend.sum()], rows])
 
     def allows(self, spend, slack=1e-8):

@@ -30,7 +30,9 @@ def logged(seed=0, **options):
         )
     n_periods, n_geos = channels[0].spend.shape
     level = np.random.default_rng(seed).lognormal(10, 0.2, (plain.n_draws, n_geos, 1))
-    return replace(plain, channels=tuple(channels), log_link_baseline=level * (1.5 + np.sin(np.arange(n_periods) / 5)))
+    return replace(
+        plain, channels=tuple(channels), log_link_baseline=level * (1.5 + np.sin(np.arange(n_periods) / 5))
+    )
 
 
 def simulated(model, future):
@@ -111,7 +113,9 @@ def test_carried_in_is_what_the_last_weeks_of_the_history_add():
     last = np.array([channel.spend[-3:] for channel in model.channels])
     dark = [replace(channel, spend=0 * channel.spend[:-3]) for channel in model.channels]
     # The same three weeks as a future window after a dark history, counting only the weeks that follow them.
-    baseline = np.concatenate([0 * model.log_link_baseline[:, :, :3], model.log_link_baseline[:, :, -52:-3]], axis=2)
+    baseline = np.concatenate(
+        [0 * model.log_link_baseline[:, :, :3], model.log_link_baseline[:, :, -52:-3]], axis=2
+    )
     earlier = replace(
         model,
         dates=model.dates[:-3],

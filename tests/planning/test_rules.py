@@ -266,3 +266,36 @@ def test_the_frontier_passes_through_the_plans_and_break_even_has_an_interval():
 def test_rival_models_get_no_probabilities():
     plan = optimize(replace(random_model(0), source=replace(MONEY, is_posterior=False)))
     assert plan.expected_uplift.prob_positive is plan.shadow_price.prob_below_breakeven is None
+
+
+def test_a_cut_in_the_budget_is_not_money_moved():
+    plan = optimize(problem_p((10, 90)), goal={"break_even": True}, rules={"max_moved": 1})
+    assert [*spends(plan), plan.moved] == approx([11, 9, 1])
+    assert frontier(problem_p((10, 90)), rules={"max_moved": 1}).best_budget == approx(20)
+
+
+def test_a_share_holds_under_a_goal_even_where_its_filler_does_harm():
+    harmful = model(root("A", 8, [50, 50]), channel("B", [50, 50], Family.LINEAR, -0.1), unit="Y")
+    plan = optimize(harmful, goal={"break_even": True}, rules={"channels": {"A": {"max_share": 0.5}}})
+    assert spends(plan) == approx([(4 / 2.1) ** 2] * 2)
+
+
+def test_a_floor_above_the_default_cap_is_not_also_a_cap():
+    plan = optimize(problem_p((10, 90)), rules={"channels": {"A": {"min": 30}}})
+    assert spends(plan) == approx([55, 45])
+
+
+def test_a_budget_of_nothing_still_has_a_shadow_price():
+    poor = model(channel("A", [50, 50], Family.LINEAR, 0.5), unit="Y")
+    plan = optimize(poor, goal={"break_even": True})
+    assert (plan.budget, plan.shadow_price.mean) == approx((0, 0.5))
+
+
+def test_break_even_is_found_under_the_budgets_listed():
+    assert frontier(problem_p(), [50, 100]).breakeven_budget.mean == approx(25, rel=0.02)
+
+
+def test_an_unfunded_vertical_curve_has_a_usable_slope():
+    plan = optimize(problem_p(), rules={"channels": {"B": {"max": 0}}})
+    assert plan.channels[1].marginal_roas.mean == approx(6 / 0.5**0.5)
+    assert plan.constraints[0].price.mean == approx(6 / 0.5**0.5 - 0.4, rel=1e-3)

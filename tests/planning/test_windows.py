@@ -155,3 +155,22 @@ def test_a_plans_own_table_scores_as_the_plan(by, tmp_path):
         result = score(fitted, typed, periods=6)
         assert result.response.draws == approx(plan.response.draws)
         assert result.shortfall.mean == approx(0, abs=1e-6 * plan.response.mean)
+
+
+def test_a_weekly_plan_on_vertical_curves_has_equal_returns():
+    plan = optimize(random_model(6, n_draws=20, shapes=(0.3, 0.6)), periods=10, by="period")
+    free = [arm.marginal_roas.mean for arm in plan.channels if arm.binding is None]
+    assert free == approx([plan.shadow_price.mean] * len(free), rel=0.01)
+    assert plan.solver_gap < 1e-4
+
+
+def test_a_dark_period_is_priced_and_other_periods_keep_their_budget():
+    fitted, options = random_model(3, n_draws=8), {"periods": 8, "by": "month"}
+    dark = optimize(fitted, rules={"channels": {"c0": {"dark": "2025-03"}}}, **options)
+    eased = optimize(
+        fitted, rules={"groups": {"g": {"channels": "c0", "periods": "2025-03", "max": 1}}}, **options
+    )
+    assert dark.constraints[0].price.mean == approx(eased.response.mean - dark.response.mean, rel=0.02)
+    months = optimize(fitted, rules={"periods": {"2025-03": {"budget": 60_000}}}, **options).totals["period"]
+    assert months[1].spend == approx(60_000)
+    assert sum(month.change for month in months) == approx(months[1].change)

@@ -66,9 +66,9 @@ def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:
     source = model.source
     by_chain = np.hstack(columns).reshape(source.n_chains, model.n_draws // source.n_chains, len(names))
     warnings, notes = describe_convergence(by_chain, names, divergences=divergences)
-    return replace(
-        model, source=replace(source, warnings=source.warnings + warnings, notes=source.notes + notes)
-    )
+    checks = (("Chains", f"{source.n_chains}"), ("Divergent draws", f"{divergences:,} of {model.n_draws:,}"))
+    source = replace(source, warnings=source.warnings + warnings, notes=source.notes + notes, checks=checks)
+    return replace(model, source=source)
 
 
 def _refuse(bad: BoolArray, fault: str) -> None:

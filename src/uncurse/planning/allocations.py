@@ -27,7 +27,7 @@ def arm_plans(
 ) -> tuple[ArmPlan, ...]:
     arms, spend = problem.arms, valuation.choice.spend
     columns = _columns(problem, region, valuation, per_draw, None)
-    binding, bound_by = _bindings(constraints, region, spend)
+    binding, bound_by = bindings(constraints, region, spend)
     extrapolated = (spend > arms.observed * (1 + 1e-9)).tolist()
     rows = zip(
         *labels(arms),
@@ -83,7 +83,7 @@ def _columns(
     ]
 
 
-def _bindings(
+def bindings(
     constraints: Constraints, region: Region, spend: FloatArray
 ) -> tuple[Sequence[str | None], Sequence[str | None]]:
     """The side on which each arm is bound and by what. A later entry overrides an earlier one."""
@@ -101,6 +101,7 @@ def _bindings(
             which,
             "range" if bounds.given else "default",
         )
+    mark((spend <= region.lower + slack) & (bounds.trickle > 0), "min", "default")
     mark(spend >= bounds.ceiling - slack, "max", "default")
     mark((spend <= arms.least + slack) & (region.upper > region.lower), "min", "curve")
     mark((spend >= arms.most - slack) & ((arms.most == 0) | (side != "max")), "max", "curve")

@@ -20,10 +20,12 @@ from uncurse.solver.local import LocalModel, nearest, tangent_gain
 from uncurse.solver.proof import Summit, prove
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize, seconds_per_node
+from uncurse.solver.table import Table
 from uncurse.solver.tail import Tail, climb_tail
 
 _FULL, _QUICK, _ROUGH = 1e-12, 1e-8, 1e-6  # a climb ends when a step promises this share of the response
 _GAP_SOUGHT = 5e-5
+_RIVAL_DRAWS = 20
 
 
 class ClimbingChooser(Chooser):
@@ -39,6 +41,9 @@ class ClimbingChooser(Chooser):
     def best(self, region: Region, start: FloatArray, sample: BoolArray, *, prove: bool = True) -> Choice:
         task, draws = self.task, self.task.folds.draws(sample)
         summit = self._highest(self._starts(region, start, sample), region, draws, _FULL)
+        if task.objective.kind == "p" and self._tables:
+            rival = self._highest(self._promising(summit.spend, region, draws), region, draws, _FULL)
+            summit = max(summit, rival, key=lambda found: found.value)
         size = (
             abs(float(task.surface.total(summit.spend, draws)[0].mean()))
             if task.objective.of_uplift
@@ -48,6 +53,7 @@ class ClimbingChooser(Chooser):
         if prove and task.objective.kind != "p" and (self._tables or self._envelope):
             summit, bound = self._proven(summit, region, draws, size)
             gap = relative_gap(bound, summit.value, size)
+            gap = gap if gap < 1 else None  # a bound of twice the value proves nothing
         return Choice(self._or_today(summit, region, draws).model, gap)
 
     def several(self, region: Region, start: FloatArray, samples: BoolArray) -> list[LocalModel]:
@@ -100,6 +106,17 @@ class ClimbingChooser(Chooser):
             starts += [plan for burst in bursts if (plan := nearest(burst, region)) is not None]
         return [*starts, start]
 
+    def _promising(self, best: FloatArray, region: Region, draws: IntArray) -> list[FloatArray]:
+        """More starts for a quantile: the best of some draws' own plans, and of points on the way to them."""
+        assert self.tabulation is not None
+        knots, some = self.tabulation.knots[None], draws[:: -(-len(draws) // _RIVAL_DRAWS)]
+        table = Table(knots, *self.tabulation.curves.sample(knots, some)).less(self.task.price)
+        own = maximize(table, region, best, tolerance=1e-3, seconds=0.01 * self.task.time_limit).spend
+        plans = [plan for plan in (*own, *(0.6 * best + 0.4 * own)) if region.allows(plan)]
+        return sorted(plans, key=lambda plan: -self.task.objective.measure(self.task.net(plan, draws)[0]))[
+            :3
+        ] or [best]
+
     def _highest(self, starts: list[FloatArray], region: Region, draws: IntArray, tolerance: float) -> Summit:
         return max(
             (self._climb(start, region, draws, tolerance) for start in starts),
@@ -116,7 +133,7 @@ class ClimbingChooser(Chooser):
             )
         tails, summits = task.objective.tails(len(draws)), []
         if len(tails) > 1:  # a band's optimum can be a worse quantile than the start was
-            summits.append(self._climb_once(tails[-1], start, region, draws, tolerance, 0))
+            summits.append(self._climb_once(tails[-1], start, region, draws, tolerance, max_steps // 4))
         for tail in tails:
             precision = tolerance if tail is tails[-1] else _ROUGH
             summits.append(self._climb_once(tail, start, region, draws, precision, max_steps // 4))

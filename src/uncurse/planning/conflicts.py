@@ -11,7 +11,6 @@ from uncurse.errors import InfeasiblePlan
 from uncurse.names import figure, listed
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.limits import Limit
-from uncurse.solver.feasibility import extreme_plan
 
 # How far default floors are lowered and default caps raised, in the order tried.
 _LOOSENINGS = [
@@ -53,9 +52,8 @@ def made_feasible(constraints: Constraints, budget: float) -> tuple[Constraints,
 
 
 def _plan(constraints: Constraints, budget: float) -> FloatArray | None:
-    if np.isfinite(budget):
-        return extreme_plan(constraints.region(budget))
-    return extreme_plan(constraints.region(ample_budget(constraints), shares_of_spend=True))
+    openings = constraints.openings(budget if np.isfinite(budget) else ample_budget(constraints))
+    return max((plan for _, _, plan in openings), key=np.sum, default=None)
 
 
 def ample_budget(constraints: Constraints) -> float:

@@ -1,25 +1,49 @@
 """Limits and a range, as the solver's region."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uncurse.arrays import FloatArray
 from uncurse.planning.limits import Limit
 from uncurse.planning.ranges import Range
 from uncurse.response.arms import Arms
+from uncurse.solver.feasibility import extreme_plan
 from uncurse.solver.region import Region
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Constraints:
-    """Everything that restricts a plan, apart from its budget."""
+    """Everything that restricts a plan, apart from its budget.
+
+    Attributes
+    ----------
+    shares_of_spend
+        Whether shares are of what is spent, as where the budget is an outcome, and not of the budget.
+    caps_raises
+        Whether a cap on money moved falls on what arms gain. It always does under a smaller budget.
+    """
 
     arms: Arms
     limits: tuple[Limit, ...]
     range: Range
+    shares_of_spend: bool = False
+    caps_raises: bool = False
 
-    def region(self, budget: float, *, shares_of_spend: bool = False) -> Region:
-        """The allowed plans. Shares are of `budget`, or of whatever is spent if `shares_of_spend`."""
+    def openings(self, budget: float) -> Iterator[tuple["Constraints", Region, FloatArray]]:
+        """The parts of what is allowed that hold a plan, each with the plan in it that spends the most.
+
+        Money moved is the lesser of what arms lose and what they gain, so a cap on it has two parts.
+        """
+        region = self.region(budget)
+        both = region.pivot is not None and not region.caps_raises
+        for part in (self, replace(self, caps_raises=True))[: 1 + both]:
+            region = region if part is self else part.region(budget)
+            if (plan := extreme_plan(region)) is not None:
+                yield part, region, plan
+
+    def region(self, budget: float) -> Region:
         arms, n = self.arms, len(self.arms)
         # Each entry is a lower bound, an upper bound and an on-minimum.
         box = np.array([arms.least, np.minimum(arms.most, self.range.ceiling), np.zeros(n)])
@@ -31,11 +55,11 @@ class Constraints:
                 self.range.members, self.range.lower, self.range.upper, strict=True
             ):
                 rows[weights.tobytes()] = [low or -np.inf, high, 0.0]
-        max_cut = np.inf
+        max_moved = np.inf
         for limit in self.limits:
             if limit.side == "moved":
-                max_cut = min(max_cut, limit.amount - limit.level(np.full(n, np.inf), arms, budget))
-            elif limit.is_share and shares_of_spend:
+                max_moved = min(max_moved, limit.amount)
+            elif limit.is_share and self.shares_of_spend:
                 _tighten(
                     rows.setdefault((limit.weights - limit.amount).tobytes(), [-np.inf, np.inf, 0.0]),
                     limit.side,
@@ -55,15 +79,21 @@ class Constraints:
         row_lower, row_upper, row_least = np.array(list(rows.values())).reshape(len(rows), 3).T
         row_lower = np.maximum(row_lower, np.where(row_least > 0, 0.0, -np.inf))
         # The solver needs finite bounds, so each arm gets one a little above what the budget allows.
-        upper = np.minimum(box[1], np.maximum(1.001 * budget, box[0]))
-        pivot = arms.current if np.isfinite(max_cut) else None
-        return Region(
-            box[0], upper, box[2], budget, matrix, row_lower, row_upper, row_least, pivot, max_cut
-        ).settled()
+        room = 1.001 * budget or 1e-3 * float((arms.most if arms.usual is None else arms.usual).sum())
+        upper = np.minimum(box[1], np.maximum(room, box[0]))
+        lower = np.maximum(
+            box[0],
+            np.minimum(self.range.trickle * min(1.0, room / (self.range.trickle.sum() * 1e3 or 1.0)), upper),
+        )
+        region = Region(lower, upper, box[2], budget, matrix, row_lower, row_upper, row_least).settled()
+        if arms.current is None or np.isinf(max_moved):
+            return region
+        raises = self.caps_raises or budget < arms.current.sum() * (1 - 1e-12)
+        return replace(region, pivot=arms.current, max_moved=max_moved, caps_raises=bool(raises))
 
     def changed(self, limit: Limit, by: float, budget: float) -> "Constraints":
         """These constraints with more money, or less, in one limit."""
-        moved = replace(limit, amount=limit.money(budget) + by, is_share=False)
+        moved = replace(limit, amount=limit.amount + (by / (budget or 1.0) if limit.is_share else by))
         return replace(self, limits=tuple(moved if other is limit else other for other in self.limits))
 
 

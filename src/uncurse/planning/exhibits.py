@@ -88,8 +88,8 @@ def nearby_plans(plan: Plan) -> list[FrontierPoint]:
     for step in (*range(-n_steps, 0), *range(1, n_steps + 1)) if plan.budget else ():
         budget = plan.budget * (1 + 0.5 * step / n_steps)
         with suppress(InfeasiblePlan):
-            constraints, start = made_feasible(problem.constraints(None if problem.goal else budget), budget)
-            allowed.append((constraints.region(budget), start))
+            constraints, _ = made_feasible(problem.constraints(None if problem.goal else budget), budget)
+            allowed.append(next(constraints.openings(budget))[1:])
     own = FrontierPoint(
         plan.budget,
         plan.spent,

@@ -20,7 +20,7 @@ from uncurse.planning.problem import Problem
 from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
 from uncurse.planning.valuation import choosing_folds, value
 from uncurse.progress import steps
-from uncurse.solver.feasibility import extreme_plan
+from uncurse.response.arms import Arms
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize
 from uncurse.solver.table import Table
@@ -63,6 +63,7 @@ class Frontier(Result):
     breakeven_budget: Estimate | None
     points: tuple[FrontierPoint, ...]
     context: Context = field(repr=False)
+    arms: Arms = field(repr=False)
 
     def table(self) -> "pd.DataFrame":
         """One row per budget, with a `spend_<name>` column per arm."""
@@ -85,10 +86,8 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
     levels = _budgets(reach, budgets, n_points)
     points: list[FrontierPoint] = []
     for budget in steps(levels, "Planning each budget", len(levels)):
-        region = reach.constraints.region(budget, shares_of_spend=budget > reach.most)
-        start = extreme_plan(region)
-        if start is not None:
-            points.append(point_at(problem, chooser, region, start, context))
+        if opening := next(reach.constraints.openings(budget), None):
+            points.append(point_at(problem, chooser, *opening[1:], context))
         elif budgets is not None:
             made_feasible(reach.constraints, budget)  # names the conflict, unless it is only with a default
     if len(points) < 2:
@@ -98,16 +97,15 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
     found = list(notes.draw_notes(problem))
     best = breakeven = None
     if context.unit_value is not None:
-        best, breakeven = float(reach.at_price(1.0).sum()), _breakeven(points, context)
-        for end, word in ((points[0], "smallest"), (points[-1], "largest")):
-            if (
-                end.spent
-                and (share := np.mean(np.isclose(breakeven.draws, end.spent, atol=0)))
-                > (1 - context.level) / 2
-            ):
+        best, breakeven = (
+            float(reach.at_price(1.0).sum()),
+            _breakeven(_from_the_start(reach, chooser, points, context), context),
+        )
+        for end, word in ((reach.least, "smallest"), (points[-1].spent, "largest")):
+            if end and (share := np.mean(np.isclose(breakeven.draws, end, atol=0))) > (1 - context.level) / 2:
                 found.append(
                     f"In {share:.0%} of draws break-even is at or beyond the {word} budget here, "
-                    f"{figure(end.spent)}."
+                    f"{figure(end)}."
                 )
     if problem.settings.range is None and current is not None:
         found.append(
@@ -123,6 +121,7 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
         breakeven_budget=breakeven,
         points=tuple(points),
         context=problem.context(found),
+        arms=problem.arms,
     )
 
 
@@ -160,6 +159,16 @@ def point_at(
         shadow_price(valuation, context),
         dict(zip(problem.arms.names, model.spend[0].tolist(), strict=True)),
     )
+
+
+def _from_the_start(
+    reach: Reach, chooser: Chooser, points: list[FrontierPoint], context: Context
+) -> list[FrontierPoint]:
+    """The points, after some for smaller budgets that the rules allow, where break-even may lie."""
+    room = points[0].budget - reach.least
+    smaller = [reach.least + room * share for share in (0.0, 0.1, 0.4)] if room > 1e-9 * reach.most else []
+    openings = (next(reach.constraints.openings(budget), None) for budget in smaller)
+    return [*(point_at(reach.problem, chooser, *found[1:], context) for found in openings if found), *points]
 
 
 def _breakeven(points: list[FrontierPoint], context: Context) -> Estimate:

@@ -9,12 +9,11 @@ from uncurse.arrays import FloatArray
 from uncurse.errors import InfeasiblePlan
 from uncurse.names import figure
 from uncurse.planning.climbing_chooser import chooser_for
-from uncurse.planning.conflicts import ample_budget, made_feasible
+from uncurse.planning.conflicts import made_feasible
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.problem import Goal, Problem
-from uncurse.planning.valuation import choosing_folds
+from uncurse.planning.valuation import choose, choosing_folds
 from uncurse.solver.feasibility import extreme_plan
-from uncurse.solver.region import Region
 
 
 class Reach:
@@ -22,24 +21,19 @@ class Reach:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.constraints, self.dearest = made_feasible(problem.constraints(None), np.inf)
-        self.most = float(self.dearest.sum())
-        # A cut in the budget is not money moved, so that cap does not hold the cheapest plan back.
-        self.span: Region = self.constraints.region(
-            self.most or ample_budget(self.constraints), shares_of_spend=True
-        )
-        cheapest = extreme_plan(replace(self.span, pivot=None, max_cut=np.inf), -1.0)
-        self.least = float((self.dearest if cheapest is None else cheapest).sum())
+        self.constraints, dearest = made_feasible(problem.constraints(None), np.inf)
+        self.most = float(dearest.sum())
+        self.span = self.constraints.region(self.most)
+        cheapest = [extreme_plan(region, -1.0) for _, region, _ in self.constraints.openings(self.most)]
+        self.least = min((float(plan.sum()) for plan in cheapest if plan is not None), default=self.most)
 
     def at_price(self, marginal_roas: float) -> FloatArray:
         """The plan that funds everything that returns at least this much."""
         problem = self.problem
         task = replace(problem.task, price=marginal_roas / (problem.unit_value or 1.0))
-        return (
-            chooser_for(task, self.span)
-            .best(self.span, self.dearest, choosing_folds(problem), prove=False)
-            .spend
-        )
+        found = choose(problem, chooser_for(task, self.span), self.constraints, self.most, prove=False)
+        assert found is not None
+        return found[-1].spend
 
 
 def plan_for_goal(problem: Problem, goal: Goal) -> tuple[Constraints, FloatArray]:
@@ -65,11 +59,11 @@ class _Search:
     def response(self, budget: float) -> float:
         """The mean response of the best plan, or the response reached with the goal's probability."""
         if budget not in self._tried:
-            task, region = self._chooser.task, self.reach.constraints.region(budget, shares_of_spend=True)
-            start = extreme_plan(region)
-            if start is None:
-                return 0.0
-            spend = self._chooser.best(region, start, self._sample, prove=False).spend
+            task, reach = self._chooser.task, self.reach
+            found = choose(reach.problem, self._chooser, reach.constraints, budget, prove=False)
+            if found is None:  # only rounding puts a budget under the cheapest plan's
+                return self.response(budget + 1e-9 * reach.most)
+            spend = found[-1].spend
             totals = task.surface.total(spend, task.folds.draws(self._sample))[0]
             self._tried[budget] = (
                 spend,

@@ -59,16 +59,13 @@ class Limit:
     def money(self, budget: float) -> float:
         return self.amount * budget if self.is_share else self.amount
 
-    def level(self, spend: FloatArray, arms: Arms, budget: float) -> float:
-        """What a plan has of the limited quantity. Money moved is what arms lose, beyond any budget cut."""
-        if self.side != "moved":
-            return float(self.weights @ spend)
-        assert arms.current is not None
-        return float(np.maximum(arms.current - spend, 0).sum() - max(arms.current.sum() - budget, 0))
+    def level(self, spend: FloatArray, arms: Arms) -> float:
+        """What a plan has of the limited quantity. Moved money leaves one arm for another."""
+        return arms.moved(spend) if self.side == "moved" else float(self.weights @ spend)
 
     def excess(self, spend: FloatArray, arms: Arms, budget: float) -> float:
         """By how much a plan breaks this limit; zero where it binds, and negative where it has room."""
-        level, amount = self.level(spend, arms, budget), self.money(budget)
+        level, amount = self.level(spend, arms), self.money(budget)
         if self.side == "on":
             return amount - level if level > 1e-9 * amount else -np.inf
         return {"min": amount - level, "fixed": abs(level - amount)}.get(self.side, level - amount)
@@ -102,6 +99,18 @@ def limits_of(rules: "Rules", arms: Arms) -> list[Limit]:
             amount *= current.sum() if key.endswith("share") else 1
             limits.append(Limit("", "", key, "moved", np.ones(len(arms)), float(amount)))
     return limits
+
+
+def other_periods(limits: Sequence[Limit], arms: Arms) -> tuple[Limit, ...]:
+    """Where only some periods have a budget, the rest together keep today's."""
+    covered = np.sum(
+        [np.zeros(len(arms)), *(limit.weights for limit in limits if limit.key == "budget")], axis=0
+    )
+    if covered.max() != 1 or covered.all() or arms.current is None:
+        return ()
+    return (
+        Limit("periods", "other periods", "budget", "max", 1 - covered, float((1 - covered) @ arms.current)),
+    )
 
 
 def _bounds(

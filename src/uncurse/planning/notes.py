@@ -1,10 +1,11 @@
 """What a reader must know about a plan beyond its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from uncurse.arrays import BoolArray
+from uncurse.arrays import BoolArray, FloatArray
 from uncurse.names import figure, listed
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.plan import Plan
@@ -76,6 +77,15 @@ def plan_notes(
         yield "The sampling gap is conservative: it is the bound for a plan chosen on half of the draws."
 
 
+def default_bounds(problem: Problem, bound_by: Sequence[str | None], spend: FloatArray) -> Iterator[str]:
+    in_use = spend + (0 if problem.arms.current is None else problem.arms.current) > 0
+    if (held := (np.array(bound_by) == "default") & in_use).any():
+        yield (
+            f"A default bound binds for {_named(problem, held)} in the best plan. Set your own with --range "
+            "or --rules."
+        )
+
+
 def _bound_notes(problem: Problem, constraints: Constraints, plan: Plan) -> Iterator[str]:
     if plan.unspent:
         yield (
@@ -84,16 +94,16 @@ def _bound_notes(problem: Problem, constraints: Constraints, plan: Plan) -> Iter
         )
     if constraints.range.widened:
         yield "The default bounds were widened, as far as the budget and the rules needed."
-    default = np.array(
-        [arm.bound_by == "default" and bool(arm.spend or arm.current_spend) for arm in plan.channels]
+    yield from default_bounds(
+        problem, [arm.bound_by for arm in plan.channels], np.array([arm.spend for arm in plan.channels])
     )
-    if default.any():
-        yield f"A default bound binds for {_named(problem, default)}. Set your own with --range or --rules."
     today = problem.arms.current
     if (
         today is not None
         and np.isclose(today.sum(), plan.budget, rtol=1e-9, atol=0)
-        and not constraints.region(plan.budget).allows(today)
+        and not replace(constraints, range=constraints.range.admitting(today))
+        .region(plan.budget)
+        .allows(today)
     ):
         yield (
             "Today's plan breaks the bounds or the rules, so the best allowed plan can bring less than it "
@@ -120,7 +130,13 @@ def _curve_notes(problem: Problem, valuation: Valuation, plan: Plan) -> Iterator
         & (np.abs(valuation.choice.model.curvature[0] * spend) <= 1e-4 * slope)
     )
     smoothed = np.isin(np.arange(len(arms)), valuation.choice.smoothed)
+    vertical = np.zeros(len(arms), dtype=bool) if arms.trickle is None else arms.trickle > 0
     sentences = [
+        (
+            vertical,
+            "In some draws the curve of {} is vertical at zero, so every period gets a trickle. The gain "
+            "from tiny spends rests on the curve's form, not on data.",
+        ),
         (
             extrapolated,
             "Spend per period passes the highest ever observed for {}, where the curve is an extrapolation.",

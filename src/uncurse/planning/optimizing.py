@@ -8,7 +8,6 @@ from uncurse.arrays import FloatArray, IntArray
 from uncurse.inference.estimate import Estimate
 from uncurse.planning import allocations, notes
 from uncurse.planning.chooser import Chooser
-from uncurse.planning.climbing_chooser import chooser_for
 from uncurse.planning.conflicts import made_feasible
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.goals import plan_for_goal
@@ -17,7 +16,7 @@ from uncurse.planning.plan import Plan, RulePrice
 from uncurse.planning.problem import Problem
 from uncurse.planning.results import Context, Return, Uplift
 from uncurse.planning.rule_prices import rule_prices
-from uncurse.planning.valuation import Valuation, choosing_folds, sampling_gap, value
+from uncurse.planning.valuation import Valuation, choosing_folds, chosen_and_valued, sampling_gap
 from uncurse.response.rescaling import rescaled
 from uncurse.solver.region import Region
 
@@ -29,10 +28,7 @@ def best_plan(problem: Problem) -> Plan:
     else:
         budget = problem.budget()
         constraints, start = made_feasible(problem.constraints(budget), budget)
-    region = constraints.region(budget)
-    chooser = chooser_for(problem.task, region)
-    valuation = value(problem, chooser, region, chooser.best(region, start, choosing_folds(problem)))
-    return _assembled(problem, constraints, region, chooser, valuation)
+    return _assembled(problem, *chosen_and_valued(problem, constraints, budget, start))
 
 
 def shadow_price(valuation: Valuation, context: Context) -> Return:
@@ -89,13 +85,21 @@ def _in_sample_uplift(problem: Problem, valuation: Valuation) -> float | None:
     return float((total - task.today_total[chosen_on]).mean())
 
 
-def _hindsight(chooser: Chooser, region: Region, valuation: Valuation) -> tuple[FloatArray, float, bool]:
+def _hindsight(
+    chooser: Chooser, constraints: Constraints, budget: float, valuation: Valuation
+) -> tuple[FloatArray, float, bool]:
     """Each draw's own best plan, the mean regret against those, and whether all of them are proven."""
-    spend, total = valuation.choice.spend, valuation.response.sum(axis=1)
-    own_plans, own_totals, proven = chooser.per_draw(region, spend)
-    regret = own_totals[valuation.draws] - total
-    regret[regret <= 1e-12 * np.abs(total)] = 0.0
-    return np.where(regret[:, None] > 0, own_plans[valuation.draws], spend), float(regret.mean()), proven
+    spend, total, draws = valuation.choice.spend, valuation.response.sum(axis=1), valuation.draws
+    plans, best, proven = np.broadcast_to(spend, (len(draws), len(spend))), total, True
+    for _, region, start in replace(constraints, caps_raises=False).openings(budget):
+        own_plans, own_totals, settled = chooser.per_draw(region, spend if region.allows(spend) else start)
+        better = own_totals[draws] > best + 1e-12 * np.abs(best)
+        plans, best = (
+            np.where(better[:, None], own_plans[draws], plans),
+            np.where(better, own_totals[draws], best),
+        )
+        proven &= settled
+    return plans, float((best - total).mean()), proven
 
 
 def _assembled(
@@ -105,8 +109,8 @@ def _assembled(
     context, unit, level = problem.context([]), problem.unit_value or 1.0, settings.level
     spend, today = choice.spend, problem.arms.current
     spent = float(spend.sum()) if spend.sum() < region.budget * (1 - 1e-9) else region.budget
-    moved = None if today is None else float(np.abs(spend - today).sum() - abs((spend - today).sum())) / 2
-    per_draw, regret, per_draw_proven = _hindsight(chooser, region, valuation)
+    moved = None if today is None else problem.arms.moved(spend)
+    per_draw, regret, per_draw_proven = _hindsight(chooser, constraints, region.budget, valuation)
     expected_uplift, net_uplift = uplifts(problem, valuation.held_total, draws, spent, context)
     pooled_uplift, unpooled_uplift = _readings(problem, valuation, expected_uplift, context)
     carried_in = [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]

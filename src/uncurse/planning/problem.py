@@ -9,7 +9,7 @@ from uncurse.errors import InputError
 from uncurse.inference.folds import Folds
 from uncurse.planning.chooser import Task
 from uncurse.planning.constraints import Constraints
-from uncurse.planning.limits import Limit, limits_of
+from uncurse.planning.limits import Limit, limits_of, other_periods
 from uncurse.planning.objective import Objective
 from uncurse.planning.pooling import Pooling, pooling_of
 from uncurse.planning.ranges import Range
@@ -69,6 +69,8 @@ class Problem:
         if rules and rules.goal:
             ((kind, target),) = rules.goal.targets.items()
             goal = Goal("marginal_roas" if kind == "break_even" else kind, target, rules.goal.probability)
+        if goal is None and settings.budget is None:
+            limits += other_periods(limits, surface.arms)
         response, slopes = (None, None) if current is None else today_surface.evaluate(current)
         pooling = _pooling(source, today_surface, settings, slopes)
         today = current if surface is today_surface else None
@@ -110,9 +112,8 @@ class Problem:
 
     def constraints(self, budget: float | None) -> Constraints:
         """With the default range for a budget, or without one, the range for goals and frontiers."""
-        return Constraints(
-            self.arms, self.limits, Range.of(self.arms, self.limits, self.settings.range, budget)
-        )
+        bounds = Range.of(self.arms, self.limits, self.settings.range, budget)
+        return Constraints(self.arms, self.limits, bounds, shares_of_spend=budget is None)
 
     def context(self, notes: list[str]) -> Context:
         surface = self.task.surface

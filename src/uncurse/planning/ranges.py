@@ -22,8 +22,8 @@ class Range:
     ----------
     members
         Where arms are periods, which of them each channel has, shape (channel, arm).
-    ceiling
-        Where arms are periods, a default cap on each: twice the most ever observed.
+    ceiling, trickle
+        Where arms are periods, a default cap on each, twice the most ever observed, and a default floor.
     given
         Whether the user gave the multiples. Only a default gives way to rules and budgets.
     """
@@ -32,6 +32,7 @@ class Range:
     upper: FloatArray
     members: FloatArray | None
     ceiling: FloatArray
+    trickle: FloatArray
     given: bool
     widened: bool = False
 
@@ -51,7 +52,9 @@ class Range:
                     "column."
                 )
             none = totals(np.zeros(len(arms)))
-            return cls(none, none + np.inf, members, np.full(len(arms), np.inf), given=False)
+            return cls(
+                none, none + np.inf, members, np.full(len(arms), np.inf), np.zeros(len(arms)), given=False
+            )
         scale = 1.0 if budget is None else budget / (arms.current.sum() or arms.usual.sum() or budget)
         current = totals(arms.current)
         if multiples is None:
@@ -60,7 +63,16 @@ class Range:
         else:
             lower, upper = multiples[0] * current, np.where(current > 0, multiples[1], 0) * current
         ceiling = 2 * max(scale, 1) * arms.observed if arms.periods else np.full(len(arms), np.inf)
-        plain = cls(lower, upper, members, ceiling, given=multiples is not None)
+        # A trickle must not keep a channel from being switched off, or from staying as it is.
+        free = ~np.any(
+            [
+                np.zeros(len(arms)),
+                *(limit.weights for limit in limits if limit.side in ("on", "moved") or not limit.amount),
+            ],
+            axis=0,
+        )
+        trickle = np.zeros(len(arms)) if arms.trickle is None else arms.trickle * free
+        plain = cls(lower, upper, members, ceiling, trickle, given=multiples is not None)
         return plain._replaced_by(limits, arms, budget or float(arms.current.sum()))
 
     def loosened(self, down: float, up: float) -> "Range":
@@ -70,12 +82,13 @@ class Range:
             return caps * up if np.isfinite(up) else caps + up
 
         if self.given:
-            return replace(self, ceiling=raised(self.ceiling), widened=True)
+            return replace(self, ceiling=raised(self.ceiling), trickle=self.trickle / down, widened=True)
         return replace(
             self,
             lower=self.lower / down,
             upper=raised(self.upper),
             ceiling=raised(self.ceiling),
+            trickle=self.trickle / down,
             widened=True,
         )
 
@@ -84,7 +97,9 @@ class Range:
 
     def admitting(self, spend: FloatArray) -> "Range":
         """Defaults that are wide enough to hold a plan."""
-        wider = replace(self, ceiling=np.maximum(self.ceiling, spend))
+        wider = replace(
+            self, ceiling=np.maximum(self.ceiling, spend), trickle=np.minimum(self.trickle, spend)
+        )
         totals = spend if self.members is None else self.members @ spend
         return (
             wider
@@ -93,7 +108,8 @@ class Range:
         )
 
     def _replaced_by(self, limits: Sequence[Limit], arms: Arms, budget: float) -> "Range":
-        """A rule on a channel replaces the range on its own side; a default also gives way on the other."""
+        """A rule on a channel replaces the range on its own side; a default that it meets on the other
+        side moves to half or twice the rule."""
         assert arms.usual is not None
         lower, upper, ceiling = self.lower.copy(), self.upper.copy(), self.ceiling.copy()
         usual = arms.usual if self.members is None else self.members @ arms.usual
@@ -109,10 +125,14 @@ class Range:
             part = limit.money(budget) * ratio(weights, weights.sum())
             if limit.side in ("min", "fixed", "on"):
                 lower[inside] = 0 if alone or limit.side == "on" else np.minimum(lower[inside], part)
-                upper[inside] = np.maximum(upper[inside], 0 if self.given else part)
+                upper[inside] = np.where(
+                    (upper[inside] > part) | self.given, upper[inside], DEFAULT[1] * part
+                )
             if limit.side in ("max", "fixed"):
                 upper[inside] = np.inf if alone else np.maximum(upper[inside], part)
-                lower[inside] = np.minimum(lower[inside], np.inf if self.given else part)
+                lower[inside] = np.where(
+                    (lower[inside] < part) | self.given, lower[inside], DEFAULT[0] * part
+                )
         if self.members is None and not self.given:
             lower, upper = np.minimum(lower, arms.most), np.maximum(upper, arms.least)
         return replace(self, lower=lower, upper=upper, ceiling=ceiling)

@@ -20,7 +20,9 @@ def rule_prices(
     A fixed amount is raised, so its price may be negative. A period's budget is raised with new money;
     every other rule is eased inside the same total.
     """
-    spend, budget, step = valuation.choice.spend, region.budget, NUDGE * region.money
+    spend, budget = valuation.choice.spend, region.budget
+    region = region.switched_as(spend)
+    step = NUDGE * region.money
     binding = [
         limit
         for limit in constraints.limits
@@ -37,9 +39,7 @@ def rule_prices(
             )
             for limit, sign in zip(limits, signs, strict=True)
         ]
-        return valuation.choice.model.movements(
-            region.switched_as(spend), [other.switched_as(spend) for other in regions]
-        )[:, 0]
+        return valuation.choice.model.movements(region, [other.switched_as(spend) for other in regions])[:, 0]
 
     if not binding:
         return []

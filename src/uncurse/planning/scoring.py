@@ -13,13 +13,12 @@ from uncurse.errors import InfeasiblePlan, InputError
 from uncurse.inference.estimate import Estimate
 from uncurse.names import figure, listed, match
 from uncurse.planning import allocations, notes
-from uncurse.planning.climbing_chooser import chooser_for
 from uncurse.planning.conflicts import made_feasible
 from uncurse.planning.constraints import Constraints
 from uncurse.planning.optimizing import uplifts
 from uncurse.planning.problem import Problem
 from uncurse.planning.results import Context, Result, Return, Uplift, as_frame, as_plain
-from uncurse.planning.valuation import Valuation, choosing_folds, value
+from uncurse.planning.valuation import chosen_and_valued, response_and_slope
 from uncurse.response.arms import Arms
 
 if TYPE_CHECKING:
@@ -97,12 +96,18 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
     constraints = problem.constraints(budget)
     found, best = list(notes.draw_notes(problem)), None
     try:
-        best = _best(problem, replace(constraints, range=constraints.range.admitting(spend)), budget, spend)
+        wide, _ = made_feasible(replace(constraints, range=constraints.range.admitting(spend)), budget)
+        wide, region, _, best = chosen_and_valued(problem, wide, budget, spend)
+        found += notes.default_bounds(
+            problem, allocations.bindings(wide, region, best.choice.spend)[1], best.choice.spend
+        )
     except InfeasiblePlan as error:
         found.insert(0, f"There is no best plan to compare with at this budget. {error}")
     draws = best.draws if best else np.arange(task.surface.n_draws)
-    response, slope = task.surface.evaluate(spend, draws)
+    response, slope = response_and_slope(task.surface, spend, draws)
     total = response.sum(axis=1)
+    shortfall = np.zeros(0) if best is None else best.held_total - total
+    shortfall[np.abs(shortfall) <= 1e-12 * np.abs(total).max()] = 0.0
     rows = zip(
         *allocations.labels(arms),
         repeat(None) if arms.current is None else arms.current.tolist(),
@@ -121,26 +126,10 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
         None if arms.current is None else Estimate.of(task.today_total[draws], level),
         *uplifts(problem, total, draws, float(spend.sum()), context),
         best_response=Estimate.of(best.held_total, level) if best else None,
-        shortfall=context.uplift(
-            best.held_total - total, task.folds.standard_error(best.held_total - total, draws)
-        )
-        if best
-        else None,
+        shortfall=context.uplift(shortfall, task.folds.standard_error(shortfall, draws)) if best else None,
         broken_rules=tuple(_broken(constraints, budget, spend)),
         channels=tuple(ArmScore(*row) for row in rows),
         context=problem.context(found),
-    )
-
-
-def _best(problem: Problem, constraints: Constraints, budget: float, typed: FloatArray) -> Valuation:
-    constraints, start = made_feasible(constraints, budget)
-    region = constraints.region(budget)
-    chooser = chooser_for(problem.task, region)
-    return value(
-        problem,
-        chooser,
-        region,
-        chooser.best(region, typed if region.allows(typed) else start, choosing_folds(problem)),
     )
 
 
@@ -198,7 +187,7 @@ def _broken(constraints: Constraints, budget: float, spend: FloatArray) -> list[
     arms, bounds, slack = constraints.arms, constraints.range, 1e-6 * budget
     broken = [BrokenRule("budget", budget, float(spend.sum()))] if spend.sum() > budget + slack else []
     broken += [
-        BrokenRule(limit.name, limit.money(budget), limit.level(spend, arms, budget))
+        BrokenRule(limit.name, limit.money(budget), limit.level(spend, arms))
         for limit in constraints.limits
         if limit.excess(spend, arms, budget) > slack
     ]

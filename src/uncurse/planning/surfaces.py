@@ -39,6 +39,11 @@ def surfaces(
         prices={name: channel.price for name, channel in rules.items() if isinstance(channel.price, list)},
         discount_rate=settings.discount_rate,
     )
+    if window.patterns and settings.by in ("period", "month"):
+        raise InputError(
+            f"--by {settings.by} chooses when money is spent, so it cannot also follow a pattern. Leave out "
+            "one of them; `dark` in the rules keeps a channel out of some periods."
+        )
     today = _priced(_over(source, window, settings.by), rules)
     frequencies = _frequencies(source, window, settings, rules)
     if not frequencies:

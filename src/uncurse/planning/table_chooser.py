@@ -62,7 +62,7 @@ class TableChooser(Chooser):
                 1 - 1e-9
             ):
                 model, value = (
-                    ascend(mean, task.today[None], region, separable=True, tolerance=np.inf, max_steps=1)[0],
+                    ascend(mean, task.today[None], region, separable=True, tolerance=1e100, max_steps=1)[0],
                     today,
                 )
         return Choice(model, relative_gap(bound, value, value) if prove else None)

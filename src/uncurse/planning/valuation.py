@@ -1,16 +1,22 @@
 """Choosing a plan on some draws and valuing it on others: the one copy of the hold-out logic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.errors import InfeasiblePlan
 from uncurse.inference.folds import N_FOLDS, gap_bound
-from uncurse.planning.chooser import Choice, Chooser
+from uncurse.planning.chooser import NEGLIGIBLE, Choice, Chooser, relative_gap
+from uncurse.planning.climbing_chooser import chooser_for
+from uncurse.planning.constraints import Constraints
 from uncurse.planning.problem import Problem
+from uncurse.response.flighting import ratio
+from uncurse.response.surface import Surface
 from uncurse.solver.region import Region
 
 _FIRST_HALF = np.arange(N_FOLDS) < N_FOLDS // 2
+_FIRST_STEP = 0.01  # of an average arm's spend
 _ONE_FOLD = np.eye(N_FOLDS, dtype=bool)
 
 
@@ -47,12 +53,69 @@ def choosing_folds(problem: Problem) -> BoolArray:
     return _FIRST_HALF if problem.settings.holdout == "split" and folds.count > 1 else folds.everything
 
 
+def choose(
+    problem: Problem,
+    chooser: Chooser,
+    constraints: Constraints,
+    budget: float,
+    start: FloatArray | None = None,
+    *,
+    prove: bool = True,
+) -> tuple[Constraints, Region, Choice] | None:
+    """The best plan on the choosing draws, with the part of the constraints that holds it, if any."""
+    task, sample = chooser.task, choosing_folds(problem)
+    found = [
+        (
+            part,
+            region,
+            chooser.best(
+                region, start if start is not None and region.allows(start) else plan, sample, prove=prove
+            ),
+        )
+        for part, region, plan in constraints.openings(budget)
+    ]
+    if len(found) < 2:
+        return next(iter(found), None)
+    draws = task.folds.draws(sample)
+    values = [task.objective.measure(task.net(choice.spend, draws)[0]) for _, _, choice in found]
+    better = int(values[1] > values[0] + NEGLIGIBLE * abs(values[0]))
+    (part, region, choice), other_gap = found[better], found[1 - better][-1].gap
+    if choice.gap is None or other_gap is None:
+        return part, region, replace(choice, gap=None)
+    other_bound = values[1 - better] + other_gap * abs(values[1 - better])
+    size = float(task.surface.total(choice.spend, draws)[0].mean())
+    return part, region, replace(choice, gap=max(choice.gap, relative_gap(other_bound, values[better], size)))
+
+
+def chosen_and_valued(
+    problem: Problem, constraints: Constraints, budget: float, start: FloatArray
+) -> tuple[Constraints, Region, Chooser, Valuation]:
+    """Solve and value one budget, trying `start` too where it is allowed."""
+    chooser = chooser_for(problem.task, constraints.region(budget))
+    found = choose(problem, chooser, constraints, budget, start)
+    if found is None:
+        raise InfeasiblePlan("The rules leave no room beyond rounding. Loosen the tightest of them a little.")
+    constraints, region, choice = found
+    return constraints, region, chooser, value(problem, chooser, region, choice)
+
+
+def response_and_slope(surface: Surface, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+    """As `surface.evaluate`, but an unfunded curve that starts vertical gets its first step's slope."""
+    response, slope = surface.evaluate(spend, draws)
+    unfunded = spend == 0
+    if spend.any() and (slope[:, unfunded] > 100 * np.abs(response).sum(axis=1).mean() / spend.sum()).any():
+        step = unfunded * np.minimum(_FIRST_STEP * spend.sum() / len(spend), surface.arms.most)
+        first = ratio(surface.evaluate(spend + step, draws)[0], step)
+        slope = np.where(unfunded & (slope > 10 * first) & (first > 0), first, slope)
+    return response, slope
+
+
 def value(problem: Problem, chooser: Chooser, region: Region, choice: Choice) -> Valuation:
     """Value a plan that was chosen on `choosing_folds`."""
     task, chosen_on = problem.task, choosing_folds(problem)
     crossfit = task.folds.count > 1 and bool(chosen_on.all())
     draws = task.folds.draws(chosen_on if chosen_on.all() else ~chosen_on)
-    response, slope = task.surface.evaluate(choice.spend, draws)
+    response, slope = response_and_slope(task.surface, choice.spend, draws)
     direction = choice.model.budget_direction(region)[0]
     held_spend, held, price = choice.spend, response, slope @ direction
     if crossfit:

@@ -22,6 +22,9 @@ class Arms:
         The spends between which the curve is defined.
     observed
         The most that the arm can get without passing its highest spend in any observed period.
+    trickle
+        Where arms are periods: a small spend for those whose curve is vertical at zero, and else 0. Such
+        an arm is always worth some money, and a climb cannot work with the slope that it has at none.
     """
 
     channels: tuple[str, ...]
@@ -32,9 +35,16 @@ class Arms:
     observed: FloatArray
     geos: tuple[str, ...] = ()
     periods: tuple[str, ...] = ()
+    trickle: FloatArray | None = None
 
     def __len__(self) -> int:
         return len(self.channels)
+
+    def moved(self, spend: FloatArray) -> float:
+        """The money that a plan takes from some arms' current spend and gives to others."""
+        assert self.current is not None
+        change = spend - self.current
+        return float(min(change[change > 0].sum(), -change[change < 0].sum())) + 0.0
 
     @property
     def names(self) -> tuple[str, ...]:

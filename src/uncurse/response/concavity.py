@@ -29,3 +29,13 @@ def knee(channel: Channel) -> FloatArray | None:
         saturate_each(int(curve.family), middle, shape, value, slope)
         low, high = np.where(slope * middle > value, (middle, high), (low, middle))
     return high.reshape(curve.shape.shape)
+
+
+def is_vertical(channel: Channel) -> bool:
+    """Whether the response has an infinite slope at zero in some draw."""
+    curve = channel.saturation
+    return (
+        curve.family in (Family.HILL, Family.POWER)
+        and channel.frequency is None
+        and bool(curve.shape.min() < 1)
+    )

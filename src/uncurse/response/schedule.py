@@ -10,7 +10,7 @@ from uncurse.arrays import FloatArray, IntArray
 from uncurse.numerics.compiling import kernel
 from uncurse.response.arms import Arms
 from uncurse.response.carryover import by_draw
-from uncurse.response.concavity import knee
+from uncurse.response.concavity import is_vertical, knee
 from uncurse.response.flighting import ratio
 from uncurse.response.model import MediaModel
 from uncurse.response.model_curves import carried_in
@@ -20,6 +20,8 @@ from uncurse.response.source import Source
 from uncurse.response.surface import Surface
 from uncurse.response.timeline import CARRY_FIRST, REACH, Effects, Layout, Timeline, row_gain
 from uncurse.response.window import Calendar, Window
+
+_TRICKLE = 1e-3  # of a channel's average spend
 
 
 @dataclass(eq=False, repr=False)
@@ -120,11 +122,16 @@ def schedule_of(model: MediaModel, window: Window, *, by_month: bool) -> Schedul
         busiest = (members * spend.sum(axis=1)).max(axis=1) * per_unit
         observed = ratio(calendar.peak_spend(channel, by_geo=False), busiest)
         most = np.where(per_unit > 0, np.inf, 0.0)
-        levels.append([shares * flighting.current.sum(), shares * flighting.usual.sum(), most, observed])
-    current, usual, most, observed = np.concatenate(levels, axis=1)
+        trickle = np.full(len(labels), _TRICKLE * is_vertical(channel) * flighting.usual.sum() / len(labels))
+        levels.append(
+            [shares * flighting.current.sum(), shares * flighting.usual.sum(), most, observed, trickle]
+        )
+    current, usual, most, observed, trickle = np.concatenate(levels, axis=1)
     channels = tuple(name for name in model.channel_names for _ in labels)
     periods = tuple(map(str, labels)) * len(model.channels)
-    arms = Arms(channels, current, usual, np.zeros_like(most), most, observed, periods=periods)
+    arms = Arms(
+        channels, current, usual, np.zeros_like(most), most, observed, periods=periods, trickle=trickle
+    )
     slot_of_row = np.zeros(len(timelines[0].worth), dtype=np.int64)
     slot_of_row[calendar.n_before : calendar.n_before + len(slot)] = slot
     return Schedule(timelines, slot_of_row, arms, model.n_draws, calendar.source(), calendar.span)

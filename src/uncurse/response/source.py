@@ -23,6 +23,8 @@ class Source:
         Whether the prior already pools marginal returns across channels, as the built-in model's does.
     notes, warnings
         Sentences for the plan. A warning, such as chains that have not converged, opens the output.
+    checks
+        Figures on the model's health, each as a label and its text.
     """
 
     tool: str = "sampled curves"
@@ -33,3 +35,4 @@ class Source:
     is_pooled: bool = False
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    checks: tuple[tuple[str, str], ...] = ()

@@ -20,16 +20,15 @@ def probe(spend: FloatArray, region: Region) -> FloatArray:
     For a sum of curves that gives each one's curvature. Where arms interact it gives the Hessian's
     row sums, a diagonal that is safe to step by.
     """
-    return (
-        1e-6 * (np.abs(spend) + 0.01 * np.minimum(region.upper - region.lower, region.money))
-        + 1e-15 * region.money
-    )
+    reach = np.minimum(region.upper - region.lower, region.money)
+    return 1e-6 * (np.abs(spend) + 0.01 * np.where(reach > 0, reach, region.money / spend.shape[-1]))
 
 
 def stretch(step: FloatArray, slope_change: FloatArray, curvature: FloatArray) -> FloatArray:
     """The Barzilai–Borwein factor that makes a diagonal curvature right along the last step."""
     modelled = (np.maximum(curvature, 0) * step**2).sum(axis=-1)
-    return np.clip(-(slope_change * step).sum(axis=-1) / np.maximum(modelled, 1e-300), 0.01, 10.0)
+    seen = np.clip(-(slope_change * step).sum(axis=-1), 0.01 * modelled, 10 * modelled)
+    return np.divide(seen, modelled, out=np.ones_like(modelled), where=modelled > 0)
 
 
 def firmer(damping: FloatArray, step: FloatArray, promised: FloatArray) -> FloatArray:
@@ -58,8 +57,9 @@ def ascend(
     best, best_value = LocalModel(spend.copy(), slope.copy(), curvature), value.copy()
     recent = np.tile(value, (1 if separable else _MEMORY, 1))
     factor, damping = np.ones(len(start)), np.zeros(len(start))
+    uneven = False  # whether some curvature has changed out of all proportion since it was probed
     for count in range(max_steps):
-        if count == 0 or (not separable and count % 8 == 2):
+        if count == 0 or (not separable and (count % 8 == 2 or uneven)):
             nudge = probe(spend[live], region)
             curvature[live] = (slope[live] - evaluate(spend[live] + nudge, live)[1]) / nudge
             curvature[live] = (
@@ -88,6 +88,7 @@ def ascend(
             curvature[live] = np.divide(-change, step, out=curvature[live], where=moved)
         else:
             factor[live] = stretch(step, change, curvature[live])
+            uneven = bool((np.abs(change) > np.abs(slope[live]).mean(axis=1, keepdims=True)).any())
         kept = live[better]
         spend[kept], value[kept], slope[kept] = trial[better], new_value[better], new_slope[better]
         recent[count % len(recent), live] = value[live]

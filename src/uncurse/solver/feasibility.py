@@ -27,7 +27,7 @@ def extreme_plan(region: Region, sign: float = 1.0) -> FloatArray | None:
 def _by_highs(region: Region, sign: float) -> FloatArray | None:
     """A refusal must be certain, so it comes from a mixed-integer program.
 
-    The variables are the arms, each arm's cut below its pivot, and one 0-or-1 switch per on-minimum.
+    The variables are the arms, each arm's move from its pivot, and one 0-or-1 switch per on-minimum.
     """
     from scipy import optimize, sparse
 
@@ -38,11 +38,12 @@ def _by_highs(region: Region, sign: float) -> FloatArray | None:
     highest = (abs(levels) @ upper[:n])[switched]
     pivot = np.zeros(n) if region.pivot is None else region.pivot / unit
     ones, identity = sparse.csr_array(np.ones((1, n))), sparse.eye_array(n)
+    side = -1.0 if region.caps_raises else 1.0
     blocks = [
         ([levels, None, None], lower, upper),
         ([ones, None, None], [-np.inf], [region.budget / unit]),
-        ([identity, identity, None], pivot, np.full(n, np.inf)),
-        ([None, ones, None], [0], [region.max_cut / unit]),
+        ([side * identity, identity, None], side * pivot, np.full(n, np.inf)),
+        ([None, ones, None], [0], [region.max_moved / unit]),
     ]
     for ends, (low, high) in ((least[switched], (0, np.inf)), (highest, (-np.inf, 0))):
         switches = sparse.csr_array(-np.diag(ends))

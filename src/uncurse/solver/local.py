@@ -10,6 +10,7 @@ from uncurse.solver.separable import Solutions, maximize
 from uncurse.solver.table import Table
 
 NUDGE = 1e-5  # share of a plan's money by which a limit is moved to find a derivative
+STEEPEST = 1e3  # in typical slopes
 _LEAST_CURVATURE = 1e-7  # in slopes per plan's money; one value for all arms, so that ties split equally
 
 
@@ -27,18 +28,26 @@ class LocalModel:
     @property
     def scale(self) -> float:
         """A typical slope. Weighting by spend leaves out the vertical start of an unfunded curve."""
-        size, spend = np.abs(self.slope), np.abs(self.spend)
+        spend = np.abs(self.spend)
+        # Net of a price, slopes vanish at the optimum; how they change over a tenth of the spend does not.
+        size = np.maximum(np.abs(self.slope), 0.1 * np.abs(self.curvature) * spend)
         return float((size * spend).sum() / (spend.sum() or 1.0)) or float(np.median(size)) or 1.0
 
     def table(self, region: Region) -> Table:
         """The model as concave curves that are zero at `spend`."""
-        curvature = np.maximum(self.curvature, _LEAST_CURVATURE * self.scale / region.money)[..., None]
+        scale = self.scale
+        curvature = np.maximum(self.curvature, _LEAST_CURVATURE * scale / region.money)
+        # A vertical start is capped, which keeps the other arms' values from drowning in its rounding.
+        rate = np.minimum(self.slope, STEEPEST * scale)[..., None]
+        curvature = np.where(self.slope > STEEPEST * scale, STEEPEST**2 * scale / region.money, curvature)[
+            ..., None
+        ]
         knots = np.empty((*self.spend.shape, 3))
         knots[..., 0], knots[..., 2] = region.lower, region.upper
         knots[..., 1] = np.clip(self.spend, region.lower, region.upper)
         step = knots - self.spend[..., None]
-        slope = self.slope[..., None] - curvature * step
-        return Table(knots, 0.5 * step * (self.slope[..., None] + slope), slope)
+        slope = rate - curvature * step
+        return Table(knots, 0.5 * step * (rate + slope), slope)
 
     def best(self, region: Region, prices: FloatArray | None = None, precision: float = 1e-11) -> Solutions:
         """The model's optimum; its value is the gain over `spend`."""
@@ -100,7 +109,7 @@ def tangent_gain(spend: FloatArray, slope: FloatArray, region: Region) -> float:
     table = Table(
         knots[None], (slope[:, None] * (knots - spend[:, None]))[None], np.column_stack([slope, slope])[None]
     )
-    scale = LocalModel(spend[None], slope[None], slope[None]).scale
+    scale = LocalModel(spend[None], slope[None], np.zeros((1, 1))).scale
     return max(float(maximize(table, region, spend, scale=scale).bound[0]), 0.0)
 
 

@@ -16,6 +16,7 @@ SPEND, SLOPE, VALUE = range(3)
 @inlined
 def put(lines: FloatArray, arm: int, at: int, spend: float, slope: float, value: float) -> int:
     """Write a vertex and return the position after it."""
+    slope = slope if abs(slope) > 1e-200 else 0.0  # dividing by a difference of smaller ones would overflow
     lines[arm, at, SPEND], lines[arm, at, SLOPE], lines[arm, at, VALUE] = spend, slope, value
     return at + 1
 

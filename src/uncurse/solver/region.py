@@ -14,7 +14,7 @@ class Rows(NamedTuple):
 
     The variables are the arms, then one slack per row. A column is a variable clipped to
     `floor .. ceiling`. Most variables are one column; under a cap on money moved, an arm is two, one
-    on each side of its pivot, and only the lower one enters that cap's row.
+    on each side of its pivot, and only one of them enters that cap's row.
     """
 
     variable: IntArray
@@ -39,8 +39,8 @@ class Region:
         Where positive, the arm or the sum must be zero or at least this much.
     matrix, row_lower, row_upper
         Weights of shape (row, arm), and bounds on each sum, which may be infinite.
-    pivot, max_cut
-        Arms may fall below their pivots by at most `max_cut` in total.
+    pivot, max_moved, caps_raises
+        Arms may fall below their pivots, or if `caps_raises` rise above them, by `max_moved` in total.
     """
 
     lower: FloatArray
@@ -52,7 +52,8 @@ class Region:
     row_upper: FloatArray = field(default_factory=lambda: np.empty(0))
     row_least: FloatArray = field(default_factory=lambda: np.empty(0))
     pivot: FloatArray | None = None
-    max_cut: float = np.inf
+    max_moved: float = np.inf
+    caps_raises: bool = False
 
     @classmethod
     def box(cls, lower: FloatArray, upper: FloatArray, budget: float) -> "Region":
@@ -71,10 +72,12 @@ class Region:
     @cached_property
     def money(self) -> float:
         """The size of a plan, which tolerances on spend refer to."""
-        return float(min(self.budget, np.abs(self.upper).sum())) or 1.0
+        return float(min(self.budget or np.inf, np.abs(self.upper).sum())) or 1.0
 
-    def cut(self, spend: FloatArray) -> float:
-        return 0.0 if self.pivot is None else float(np.maximum(self.pivot - spend, 0).sum())
+    def moved(self, spend: FloatArray) -> float:
+        if self.pivot is None:
+            return 0.0
+        return float(np.maximum(spend - self.pivot if self.caps_raises else self.pivot - spend, 0).sum())
 
     def allows(self, spend: FloatArray) -> bool:
         slack = 1e-9 * self.money
@@ -84,7 +87,7 @@ class Region:
             ((levels >= lower - slack) & (levels <= upper + slack)).all()
             and ((levels <= slack) | (levels >= least - slack)).all()
             and spend.sum() <= self.budget + slack
-            and self.cut(spend) <= self.max_cut + slack
+            and self.moved(spend) <= self.max_moved + slack
         )
 
     def stacked(self) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -143,7 +146,8 @@ class Region:
             np.concatenate([at_most, self.row_upper, [self.budget]]),
             np.concatenate([np.zeros(len(rows)), self.row_least, [0.0]]),
             None if self.pivot is None else np.append(self.pivot, zeros - np.inf),
-            self.max_cut,
+            self.max_moved,
+            self.caps_raises,
         )
 
     @property
@@ -154,7 +158,7 @@ class Region:
     def standard_form(self) -> tuple[FloatArray, Rows | None]:
         """The variables' lower bounds, upper bounds and on-minimums, shape (3, variable), and the rows.
 
-        Rows come in the order: `matrix`, the budget, the cap on cuts. A box has none.
+        Rows come in the order: `matrix`, the budget, the cap on moves. A box has none.
         """
         if self.is_box:
             return np.array([self.lower, self.upper, self.least]), None
@@ -178,11 +182,16 @@ class Region:
             cuts = np.zeros(n + len(split))
             cuts[split] = -1.0
             target = np.append(matrix[:, split] @ pivot, -pivot.sum())
+            counted = np.flatnonzero(np.isfinite(self.pivot))
+            if self.caps_raises:  # what arms gain is what they lose, plus the change in their total
+                cuts[counted] += 1.0
+                cuts[n:] = 1.0
+                target[-1] += pivot.sum() + self.pivot[counted].sum()
             matrix = np.vstack([np.hstack([matrix, matrix[:, split]]), cuts])
             variable, floor = np.append(variable, split), np.append(floor, pivot)
             ceiling = np.append(ceiling, np.full(len(split), np.inf))
-            size = np.append(size, pivot.sum())
-            slacks = np.column_stack([slacks, [-size[-1], min(self.max_cut, 2 * size[-1]), 0.0]])
+            size = np.append(size, np.maximum(self.pivot, self.upper)[counted].sum())
+            slacks = np.column_stack([slacks, [-size[-1], min(self.max_moved, 2 * size[-1]), 0.0]])
         m = len(matrix)
         columns = np.vstack([matrix.T, -np.eye(m)])
         column, row = np.nonzero(columns)

@@ -89,14 +89,14 @@ def _excess(rows: Rows, work: FloatArray, excess: FloatArray) -> float:
 
 @summing_kernel
 def _cholesky_solve(matrix: FloatArray, right: FloatArray, out: FloatArray) -> None:
-    """Solve in place from the lower triangle. A pivot lost to rounding is replaced by a small one."""
+    """Solve in place from the lower triangle, with enough added to the diagonal to outweigh rounding."""
     for i in range(len(out)):
         for j in range(i + 1):
             taken = 0.0
             for k in range(j):
                 taken += matrix[i, k] * matrix[j, k]
             left = matrix[i, j] - taken
-            matrix[i, j] = left / matrix[j, j] if j < i else math.sqrt(max(left, 1e-15 * matrix[i, i]))
+            matrix[i, j] = left / matrix[j, j] if j < i else math.sqrt(max(left, 0.0) + 1e-13 * matrix[i, i])
         taken = 0.0
         for k in range(i):
             taken += matrix[i, k] * out[k]

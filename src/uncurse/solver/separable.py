@@ -72,7 +72,10 @@ def maximize(
         duals,
         results,
     )
-    return Solutions(plans[:, :n_arms], results[:, 0], results[:, 1], duals)
+    spend = plans[:, :n_arms]
+    if rows is not None:  # rounding can leave a trace in an arm that gets nothing
+        spend = np.where(spend - region.lower <= 1e-13 * region.money, region.lower, spend)
+    return Solutions(spend, results[:, 0], results[:, 1], duals)
 
 
 def seconds_per_node(region: Region) -> float:

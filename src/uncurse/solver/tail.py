@@ -12,15 +12,13 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.solver.ascent import firmer, probe, stretch
-from uncurse.solver.local import LocalModel
+from uncurse.solver.local import STEEPEST, LocalModel
 from uncurse.solver.region import Region
 from uncurse.solver.separable import Solutions, maximize
 from uncurse.solver.table import Table
 
 # Given a plan (arm,): each draw's total (draw,) and slopes (draw, arm).
 EvaluateDraws = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
-
-_STEEPEST = 1e3  # in typical slopes; keeps a vertical start from swamping the rows' precision
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class TailModel(LocalModel):
         sizes = np.diff(edges)
         levels = np.add.reduceat(totals[ranked], edges[:-1]) / sizes - tail.measure(totals)
         tilts = np.add.reduceat(slopes[ranked], edges[:-1]) / sizes[:, None] - centre.slope
-        tilts = np.clip(tilts, -_STEEPEST * centre.scale, _STEEPEST * centre.scale)
+        tilts = np.clip(tilts, -STEEPEST * centre.scale, STEEPEST * centre.scale)
         return cls(centre.spend, centre.slope, centre.curvature, tail, ranked, edges, levels, tilts)
 
     def best(self, region: Region, prices: FloatArray | None = None, precision: float = 1e-11) -> Solutions:
@@ -137,6 +135,8 @@ def climb_tail(
         if found.value[0] <= tolerance * centre.scale * region.money or count == max_steps:
             break
         trial = found.spend[0]
+        if np.abs(trial - spend).max() <= 1e-12 * region.money:
+            break
         new_totals, new_slopes = evaluate(trial)
         if tail.measure(new_totals) > tail.measure(totals):
             factor = stretch(trial - spend, weights @ (new_slopes - slopes), curvature)
