@@ -39,10 +39,19 @@ class Table:
         The column names, in the user's own text.
     notes
         Sentences that say which rows were left out and which sheet was read.
+    path
+        The file as the user named it; None for a table in memory.
     """
 
-    def __init__(self, grid: Grid, *, date_order: str | None = None, decimal: str | None = None) -> None:
-        self.name, self.columns, self.notes = grid.name, tuple(grid.header), grid.notes
+    def __init__(
+        self,
+        grid: Grid,
+        *,
+        date_order: str | None = None,
+        decimal: str | None = None,
+        path: str | None = None,
+    ) -> None:
+        self.name, self.columns, self.notes, self.path = grid.name, tuple(grid.header), grid.notes, path
         self._grid, self._date_order, self._decimal = grid, date_order, decimal
         self._columns = dict(zip(grid.header, grid.columns, strict=True))
         self._names: dict[str, str] = {}
@@ -218,7 +227,7 @@ def read_table(
         raise InputError("The table does not fit in memory. Keep fewer rows or columns.") from error
     if not len(grid.lines) or not grid.columns:
         raise InputError(f"{grid.name} has no rows of data. It needs column names with rows below them.")
-    return Table(grid, date_order=date_order, decimal=decimal)
+    return Table(grid, date_order=date_order, decimal=decimal, path=str(source) if is_path else None)
 
 
 def _read_file(path: Path, encoding: str, sheet: str | None) -> Grid:
