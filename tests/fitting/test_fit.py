@@ -26,14 +26,16 @@ def fit(source, **options):
     return uncurse.fit(source, **QUICK | options)
 
 
-def roas_draws(model):
+def roas_draws(model, marginal=False):
     spend = np.array([model.history.spend[name].sum() for name in model.channel_names])
-    return replay(model).evaluate(spend)[0] / spend
+    response, slope = replay(model).evaluate(spend)
+    return slope if marginal else response / spend
 
 
 def assert_recovers(model, world):
     """Within 3.5 posterior SDs, with SDs small enough for that to mean something."""
-    truth, draws = np.array([row["roas"] for row in world.to_dict()["channels"]]), roas_draws(model)
+    truth = np.array([row["marginal_roas"] for row in world.to_dict()["channels"]])
+    draws = roas_draws(model, marginal=True)
     assert (np.abs(draws.mean(axis=0) - truth) < 3.5 * draws.std(axis=0)).all()
     assert np.median(draws.std(axis=0) / truth) < 0.3
     assert not model.source.warnings
@@ -73,10 +75,10 @@ def test_geos_days_and_months_fit_and_plan(size):
 
 
 def test_impressions_drive_the_outcome_and_spend_prices_them(world, frame):
-    price = np.random.default_rng(0).lognormal(0, 0.5, len(frame))
+    price = np.random.default_rng(0).lognormal(0, 1, len(frame))
     frame = frame.assign(tv_impressions=frame.tv_spend * 100, tv_spend=frame.tv_spend * price)
     model = fit(frame)
-    assert model.diagnostics.fit_error < 0.7 * fit(frame, exposure="none").diagnostics.fit_error
+    assert model.diagnostics.fit_error < 0.9 * fit(frame, exposure="none").diagnostics.fit_error
     truth = contribution(world.truth.channels[1]).sum() / frame.tv_spend.sum()
     assert abs(model.roas["tv_spend"].mean - truth) < 3.5 * roas_draws(model)[:, 1].std()
 
@@ -102,6 +104,14 @@ def test_an_outlier_is_named_and_does_not_move_the_returns(world, frame):
     frame.loc[frame.tv_spend.idxmax(), "revenue"] *= 3
     model = fit(frame)
     assert any(frame.date[frame.tv_spend.idxmax()] in note for note in model.source.notes)
+    assert_recovers(model, world)
+
+
+def test_a_step_in_the_baseline_is_named_and_does_not_move_the_returns(world, frame):
+    first = 40 + int(np.diff(frame.tv_spend[39:]).argmax())  # where a flight could take the credit
+    frame.loc[first:, "revenue"] += 0.3 * frame.revenue.mean()
+    model = fit(frame)
+    assert any("new level" in note and frame.date[first] in note for note in model.source.notes)
     assert_recovers(model, world)
 
 

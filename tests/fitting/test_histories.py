@@ -88,9 +88,14 @@ def test_categories_organic_media_and_impressions(frame):
     assert (list(history.organic), list(history.exposure)) == (["newsletter"], ["tv_spend"])
 
 
-def test_unclear_roles_show_a_command(frame):
-    with pytest.raises(InputError, match=r"uncurse fit .* --date date --outcome revenue --spend a,b,c$"):
-        read(frame.rename(columns=dict(zip(CHANNELS, "abc", strict=True))))
+def test_unclear_roles_show_a_command(frame, tmp_path):
+    frame = frame.rename(columns=dict(zip(CHANNELS, "abc", strict=True)))
+    frame.to_csv(path := tmp_path / "my data.csv")
+    with pytest.raises(InputError) as refusal:
+        read(path)
+    assert str(refusal.value).endswith(f"uncurse fit '{path}' --date date --outcome revenue --spend a,b,c")
+    with pytest.raises(InputError, match="outcome='revenue', spend='a,b,c'"):
+        read(frame)
 
 
 def test_an_ad_platform_export_is_the_same_history(frame):

@@ -102,7 +102,7 @@ def test_simulate_fit_and_plan_at_the_command_line(tmp_path, monkeypatch):
     saved, direct, best = (
         json.loads(run(f"plan {source} --json")) for source in ("model.nc", "h.csv --draws 200", "truth.csv")
     )
-    assert saved["allocation"] == direct["allocation"]
+    assert saved["expected_uplift"] == direct["expected_uplift"]
     assert saved["budget"] == pytest.approx(best["budget"])
 
 

@@ -89,6 +89,8 @@ def estimate_baseline(
 ) -> Baseline:
     """Learn the baseline's law, with `media` (channel, geo, period) as regressors of prior SDs `media_sd`."""
     n_geos, n_fitted = outcome.shape
+    if start and len(controls):
+        controls = np.concatenate([controls, _slopes_by_geo(outcome, media, media_sd, controls, start)])
     regressors = np.concatenate([media, controls[..., :n_fitted]])
     prior_sd = np.concatenate([media_sd, np.full(len(controls), np.inf)])
     noise, local = np.ones(1), None
@@ -104,6 +106,33 @@ def estimate_baseline(
     series, others = _split(outcome, noise, together)[0], _split(regressors, noise, together)[0][:, 0]
     law = estimate_law(series, 1, terms, others, prior_sd, start.national.law if start else None)
     return Baseline(noise, together, Stratum(law, terms, national_controls, n_fitted), local)
+
+
+def _slopes_by_geo(
+    outcome: FloatArray, media: FloatArray, media_sd: FloatArray, controls: FloatArray, start: Baseline
+) -> FloatArray:
+    """One more control, or none: how far each geo's response to the controls departs from the common one.
+
+    Left in the noise, that would be credited to whichever media move with the controls in that geo.
+    """
+    (n_geos, n_fitted), local = outcome.shape, start.local
+    if local is None:
+        return controls[:0]
+    series = np.concatenate([outcome[None], media, controls[..., :n_fitted]])
+    departures = local.damped(start.split(series)[1]).reshape(len(series), -1) / local.law.sigma
+    common = np.linalg.lstsq(departures[1:].T, departures[0], rcond=1e-8)[0]
+    errors = (departures[0] - common @ departures[1:]).reshape(n_geos, n_fitted, 1)
+    x = local.damped(series[1:] / start.noise[:, None]).transpose(1, 0, 2) / local.law.sigma
+    ridge = np.diag(np.concatenate([media_sd**-2, np.ones(len(controls))]))
+    covariance = np.linalg.inv(x @ x.transpose(0, 2, 1) + ridge)
+    slopes = (covariance @ (x @ errors))[:, len(media) :, 0]
+    variance = covariance.diagonal(axis1=1, axis2=2)[:, len(media) :]
+    excess = (slopes**2 / variance).sum(axis=0) - n_geos
+    spread = np.where(excess > 3 * np.sqrt(2 * n_geos), excess, 0) / (1 / variance).sum(axis=0)
+    if not spread.any():
+        return controls[:0]
+    term = np.einsum("gc,cgt->gt", slopes * spread / (spread + variance), controls)
+    return term[None] / np.abs(term).max()
 
 
 def _geo_noise(

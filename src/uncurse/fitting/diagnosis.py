@@ -28,7 +28,13 @@ def diagnose(posterior: Posterior, fitted: FloatArray, added: dict[str, FloatArr
         fit_error=_error(history.outcome, fitted),
         noise=max(noise, float(innovations.std()) / posterior.scaled.outcome_unit),
         autocorrelation=law.rho,
-        findings=(*_weak(posterior), *_alike(posterior), *_outliers(posterior), *_too_large(history, added)),
+        findings=(
+            *_weak(posterior),
+            *_alike(posterior),
+            *_outliers(posterior),
+            *_breaks(posterior),
+            *_too_large(history, added),
+        ),
     )
     return _validated(found, history, posterior.settings) if posterior.settings.validate else found
 
@@ -110,6 +116,16 @@ def _outliers(posterior: Posterior) -> list[str]:
     return [
         f"The outcome on {listed(cells, most=8)} is far from what the model expects, and is treated as a "
         "one-off that says nothing about media. If you know the cause, add it as a control."
+    ]
+
+
+def _breaks(posterior: Posterior) -> list[str]:
+    dates = [str(posterior.history.dates[period]) for period in posterior.survey.breaks]
+    if not dates:
+        return []
+    return [
+        f"The outcome seems to step to a new level around {listed(dates)}, and the baseline is allowed to "
+        "jump there. If you know the cause, add it as a control."
     ]
 
 

@@ -124,11 +124,11 @@ class Stratum:
         size = self.controls.shape[1] * self.n_fitted
         if self.controls.shape[1] == 1 or not len(self.controls):
             return np.empty((0, size))
-        return _span(self._damped(self.controls[..., : self.n_fitted]).reshape(-1, size))
+        return _span(self.damped(self.controls[..., : self.n_fitted]).reshape(-1, size))
 
     def whiten(self, series: FloatArray) -> FloatArray:
         """What the baseline cannot explain, as unit noise, with the axes (series, period) made one."""
-        flat = self._damped(series).reshape(*series.shape[:-2], self.shared.shape[1])
+        flat = self.damped(series).reshape(*series.shape[:-2], self.shared.shape[1])
         return (flat - flat @ self.shared.T @ self.shared) / self.law.sigma
 
     def unwhitened(self, directions: FloatArray) -> FloatArray:
@@ -156,7 +156,8 @@ class Stratum:
     def _shrunk(self) -> FloatArray:
         return self.terms.columns * self.law.scales[self.terms.group, None]
 
-    def _damped(self, series: FloatArray) -> FloatArray:
+    def damped(self, series: FloatArray) -> FloatArray:
+        """Each series on its own, with autocorrelation, trend and season whitened away."""
         return self._damp(filtered(series, self.law.rho))
 
     def _damp(self, innovations: FloatArray) -> FloatArray:

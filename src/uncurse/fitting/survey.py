@@ -2,7 +2,7 @@
 
 It takes one channel at a time, weighs a grid of curves for it with every linear coefficient
 integrated out, and carries their weighted mean on to the next. That settles the baseline's law, the
-outliers and each channel's form, and tells the sampler where to start and how much the data know.
+outliers, the breaks and each channel's form, and tells the sampler where to start and how much the data know.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import FloatArray, IntArray
 from uncurse.fitting.baseline import Baseline, Cell, estimate_baseline
 from uncurse.fitting.media import Form, Medium, Scaled, carried, curve_priors, saturated
 from uncurse.fitting.terms import Terms
@@ -27,6 +27,8 @@ _RETURNS = np.linspace(-3, 3, 25)
 _RETURN_SD = 1.3
 _OUTLIER_ROUNDS = 6
 _MOST_OUTLIERS = 24
+_MOST_BREAKS = 4
+_BREAK_EVIDENCE = 3.0  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class Survey:
     baseline: Baseline
     findings: tuple[Finding, ...]
     outliers: tuple[Cell, ...]
+    breaks: tuple[int, ...]  # periods in which the baseline jumps to a new level
 
 
 def survey(scaled: Scaled, terms: Terms, controls: FloatArray, settings: Settings) -> Survey:
@@ -62,12 +65,13 @@ def survey(scaled: Scaled, terms: Terms, controls: FloatArray, settings: Setting
     findings = [_first_guess(medium, scaled, settings) for medium in scaled.media]
     priors = settings.priors
     medians = np.array([(priors.level if m.is_paid else priors.organic)[0] for m in scaled.media])
-    prior_sd, outliers = 4 * medians, list[Cell]()
+    prior_sd, outliers, breaks = 4 * medians, list[Cell](), list[int]()
 
     def learn(start: Baseline | None) -> Baseline:
         effects = np.array([finding.effect for finding in findings])
         events = _events(outliers, scaled.sizes, controls.shape[2])
-        both = np.concatenate([controls, events])
+        steps = _steps(np.array(breaks, dtype=np.int64), controls.shape[2]) * scaled.sizes[:, None]
+        both = np.concatenate([controls, events, steps])
         return estimate_baseline(
             scaled.outcome, effects, prior_sd, terms=terms, controls=both, sizes=scaled.sizes, start=start
         )
@@ -89,8 +93,37 @@ def survey(scaled: Scaled, terms: Terms, controls: FloatArray, settings: Setting
             break
         outliers += sorted(found, key=lambda cell: (cell[1], -1 if cell[0] is None else cell[0]))
         baseline = learn(baseline)
+    for _ in range(_MOST_BREAKS):
+        if (period := _likeliest_break(scaled, baseline, findings, prior_sd)) is None:
+            break
+        breaks.append(period)
+        baseline = learn(baseline)
     sweep(baseline)
-    return Survey(learn(baseline), tuple(findings), tuple(outliers))
+    return Survey(learn(baseline), tuple(findings), tuple(outliers), tuple(sorted(breaks)))
+
+
+def _steps(firsts: IntArray, n_periods: int) -> FloatArray:
+    """Series that go from 0 to 1 in each of some periods, shape (step, 1, period)."""
+    return (np.arange(n_periods) >= firsts[:, None, None]).astype(float)
+
+
+def _likeliest_break(
+    scaled: Scaled, baseline: Baseline, findings: list[Finding], prior_sd: FloatArray
+) -> int | None:
+    """The period of the clearest jump in the national level that neither the trend nor media can explain.
+
+    A trend bent to follow one jump is too loose elsewhere, and a flight near the jump takes the blame.
+    """
+    n_periods = scaled.outcome.shape[1]
+    firsts = np.arange(3, n_periods - 2, 1 + n_periods // 1200)
+    steps = baseline.national.whiten(_steps(firsts, n_periods))
+    series = np.array([scaled.outcome, *(f.effect * sd for f, sd in zip(findings, prior_sd, strict=True))])
+    whitened = baseline.national.whiten(baseline.split(series)[0])
+    outcome, media = whitened[0], whitened[1:]
+    rest = steps - steps @ media.T @ np.linalg.solve(media @ media.T + np.eye(len(media)), media)
+    information = np.einsum("ij,ij->i", rest, steps)
+    evidence = np.abs(rest @ outcome) / np.sqrt(information + 1e-6 * information.max() + 1e-300)
+    return int(firsts[evidence.argmax()]) if evidence.max() > _BREAK_EVIDENCE else None
 
 
 def _events(outliers: list[Cell], sizes: FloatArray, n_periods: int) -> FloatArray:

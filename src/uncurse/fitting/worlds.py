@@ -98,6 +98,8 @@ def simulate(
     for name, (least, most) in _LIMITS.items():
         if not least <= sizes_asked[name] <= most:
             raise InputError(f"--{name} must be from {least} to {most}, not {sizes_asked[name]:g}.")
+    if seed < 0:
+        raise InputError(f"The seed must be zero or more, not {seed}.")
     cadence = match(cadence, list(CADENCES), kind="cadence")
     step, rng = CADENCES[cadence], np.random.default_rng(seed)
     weeks, n_periods = (step.days or 365.25 / 12) / 7, round(years * step.per_year)

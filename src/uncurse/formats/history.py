@@ -155,8 +155,8 @@ def _paid_media(cells: _Cells, roles: Roles) -> tuple[dict[str, FloatArray], dic
         exposure = {name: cells.series(cells.amounts(c), c) for name, c in roles.exposure.items()}
     elif len(roles.spend) > 1:
         raise InputError(
-            f"{cells.table.name} has one row per date and {roles.channel!r}, so it needs one column of spend, "
-            f"not {listed(roles.spend)}. Choose it with --spend."
+            f"{cells.table.name} has one row per date and {roles.channel!r}, so it needs one column of "
+            f"spend, not {listed(roles.spend)}. Choose it with --spend."
         )
     else:
         spend = cells.by_channel(roles.spend[0])

@@ -284,10 +284,13 @@ def _unclear(table: Table, roles: Roles, outcomes: list[str], numbers: list[str]
     other = _OUTSIDE | _SETTINGS | _RESULTS | _ACTIVITY | _CALENDAR | _ORGANIC | {"population", "column"}
     likely = [c for c in numbers if c != outcome and not _letters(c) & other and _could_be_spend(table, c)]
     spend = ",".join(roles.spend or likely) or "COLUMN,COLUMN"
-    command = ["uncurse", "fit", table.name, "--date", roles.date, "--outcome", outcome, "--spend", spend]
+    command = f"uncurse.fit(table, outcome={outcome!r}, spend={spend!r})"
+    if table.path:
+        named = ["--date", roles.date, "--outcome", outcome, "--spend", spend]
+        command = shlex.join(["uncurse", "fit", table.path, *named])
     return InputError(
         f"The roles of the columns of {table.name} are unclear: {', and '.join(problems)}. The other numeric "
         f"columns are {listed(numbers, most=30) or 'none'}. Name the roles, here or in "
         "`uncurse plan`. Check this guess and run it:\n"
-        f"  {shlex.join(command)}"
+        f"  {command}"
     )
