@@ -16,7 +16,9 @@ from uncurse.response.curves import Curves
 from uncurse.response.flighting import ratio
 from uncurse.solver.region import Region
 
-_BAND_CELLS = 400_000  # draws times arms behind the bands; beyond it, draws are thinned
+# Draws times arms. Beyond it, bands rest on thinned draws and the slider takes longer steps.
+_QUICK_CELLS = 10_000
+_FEWEST_DRAWS = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,9 +55,11 @@ def response_curves(plan: Plan) -> list[ResponseCurve]:
     wanted = 2 * np.maximum(spend @ members, usual @ members)
     highest = np.minimum(np.where(wanted > 0, wanted, plan.budget), total_at(arms.most))
     lowest = np.minimum(arms.least @ members, highest)
-    totals = lowest + (highest - lowest) * np.linspace(0, 1, 33 if len(arms) <= 200 else 13)[:, None] ** 1.5
+    totals = lowest + (highest - lowest) * np.linspace(0, 1, 25 if len(arms) <= 200 else 13)[:, None] ** 1.5
     cells = max(len(arms), 1000 if surface.channels_interact else 1)
-    draws = np.arange(0, surface.n_draws, -(-surface.n_draws * cells // _BAND_CELLS))
+    draws = np.arange(
+        0, surface.n_draws, max(1, surface.n_draws // max(_FEWEST_DRAWS, _QUICK_CELLS // cells))
+    )
     summaries = []
     for total in totals:
         moved = np.clip(shares * (members @ total), arms.least, arms.most)
@@ -84,7 +88,7 @@ def nearby_plans(plan: Plan) -> list[FrontierPoint]:
         and problem.task.objective.kind == "mean"
         and len(problem.arms) <= 200
     )
-    n_steps = 10 if quick else 2
+    n_steps = 2 if not quick else 10 if plan.n_draws * len(problem.arms) <= _QUICK_CELLS else 5
     for step in (*range(-n_steps, 0), *range(1, n_steps + 1)) if plan.budget else ():
         budget = plan.budget * (1 + 0.5 * step / n_steps)
         with suppress(InfeasiblePlan):
