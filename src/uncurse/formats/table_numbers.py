@@ -33,6 +33,8 @@ def read_numbers(column: Column, decimal: str | None, settle: Settle) -> FloatAr
             raise BadCell(int(rows[bad.row]), bad.problem) from None
     if np.isinf(numbers).any():
         raise BadCell(int(np.isinf(numbers).argmax()), "is not a finite number. Correct it.")
+    if (huge := np.abs(numbers) >= 1e100).any():  # squares and their sums would overflow
+        raise BadCell(int(huge.argmax()), "is too large to work with. Correct it, or use other units.")
     return numbers
 
 
