@@ -7,6 +7,7 @@ Peers' fits take about an hour the first time, and are kept. So are the rows of 
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,7 @@ from benchmarks.arena.peers import SUFFIXES, fit_missing, saved_model
 from benchmarks.arena.scoring import score, score_today
 from benchmarks.arena.summary import summary
 from benchmarks.arena.worlds import SETS, world
+from uncurse.fitting.fit import fit_history, prepare
 
 RESULTS = Path(__file__).with_name("results.csv")
 # How many of a set's worlds each contestant enters. The peers' fits are too slow for all of them.
@@ -32,11 +34,12 @@ def scores(contestant, where):
         return {contestant: score_today(where)}
     if contestant == "oracle":
         return {contestant: score(where, oracle_curves(where))}
-    model = (
-        uncurse.fit(where.history())
-        if contestant == "uncurse"
-        else uncurse.load(saved_model(contestant, where))
-    )
+    if contestant == "uncurse":
+        # The defaults, less a second fit that only forecasts held-out weeks.
+        history, settings = prepare(where.history())
+        model = fit_history(history, replace(settings, validate=False))
+    else:
+        model = uncurse.load(saved_model(contestant, where))
     warned = {"warned": float(bool(model.source.warnings))}
     found = {contestant: score(where, model) | warned}
     if contestant in SUFFIXES:

@@ -12,6 +12,7 @@ from scipy.linalg import solve_triangular
 import uncurse
 from benchmarks.arena.truth import N_LAGS
 from benchmarks.arena.worlds import SPREADS, draw_baselines, draw_curve
+from uncurse.response.source import Source
 
 N_CANDIDATES = 100
 _MULTIPLES = np.linspace(0, 2.2, 45)
@@ -34,7 +35,9 @@ def oracle_curves(world):
     picks, returns = _sample(design.level * np.ascontiguousarray(effects), outcome, shares, sds, rng)
     response = np.array(responses)[np.arange(design.channels), picks] * design.level * returns[..., None]
     spend = world.today[:, None] * _MULTIPLES
-    return uncurse.Curves.from_grid(spend, response, channels=world.names, current=world.today)
+    return uncurse.Curves.from_grid(
+        spend, response, channels=world.names, current=world.today, source=Source(is_pooled=True)
+    )
 
 
 @numba.njit(cache=True, fastmath=True)

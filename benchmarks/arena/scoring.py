@@ -55,7 +55,7 @@ def score(world, source, **options):
         "covers_shadow_price": _covers(plan.shadow_price, slopes @ extra / extra.sum()),
         "covers_marginal_roas": np.mean(list(map(_covers, [a.marginal_roas for a in plan.channels], slopes))),
     }
-    if pooled := getattr(plan, "pooled_uplift", None):
+    if pooled := plan.pooled_uplift:
         row |= {"pooled_claim": percent(world, pooled.mean), "covers_pooled_claim": _covers(pooled, uplift)}
     return row
 

@@ -107,12 +107,15 @@ def test_an_outlier_is_named_and_does_not_move_the_returns(world, frame):
     assert_recovers(model, world)
 
 
-def test_a_step_in_the_baseline_is_named_and_does_not_move_the_returns(world, frame):
+def test_a_step_in_the_baseline_is_named_and_does_not_move_the_returns(frame):
     first = 40 + int(np.diff(frame.tv_spend[39:]).argmax())  # where a flight could take the credit
+    before = fit(frame)
     frame.loc[first:, "revenue"] += 0.3 * frame.revenue.mean()
-    model = fit(frame)
-    assert any("new level" in note and frame.date[first] in note for note in model.source.notes)
-    assert_recovers(model, world)
+    after = fit(frame)
+    assert not any("new level" in note for note in before.source.notes)
+    assert any("new level" in note and frame.date[first] in note for note in after.source.notes)
+    old, new = roas_draws(before, marginal=True), roas_draws(after, marginal=True)
+    assert (np.abs(new.mean(axis=0) - old.mean(axis=0)) < 2 * old.std(axis=0)).all()
 
 
 def test_the_same_seed_gives_the_same_model_on_any_number_of_cores(world):

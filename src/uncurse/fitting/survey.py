@@ -28,7 +28,7 @@ _RETURN_SD = 1.3
 _OUTLIER_ROUNDS = 6
 _MOST_OUTLIERS = 24
 _MOST_BREAKS = 4
-_BREAK_EVIDENCE = 3.0  # standard errors
+_BREAK_EVIDENCE = 3.5  # standard errors; at 3, one history in five with no break gets one
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +84,28 @@ def survey(scaled: Scaled, terms: Terms, controls: FloatArray, settings: Setting
             findings[i] = _weigh(medium, scaled, settings, baseline, outcome, others, float(medians[i]))
             columns[i] = baseline.whiten(findings[i].effect)
 
-    baseline = learn(None)
-    sweep(baseline)
-    baseline = learn(baseline)
+    def relearn(start: Baseline | None) -> Baseline:
+        """Curves that were bent around an outlier or a break would make other periods look like one."""
+        baseline = learn(start)
+        sweep(baseline)
+        return learn(baseline)
+
+    baseline = relearn(None)
     for _ in range(_OUTLIER_ROUNDS):
         found = set(baseline.outliers(_less_media(scaled, baseline, findings, prior_sd))) - set(outliers)
         if not found or len(outliers) + len(found) > min(_MOST_OUTLIERS, scaled.outcome.size // 12):
             break
         outliers += sorted(found, key=lambda cell: (cell[1], -1 if cell[0] is None else cell[0]))
-        baseline = learn(baseline)
+        baseline = relearn(baseline)
     for _ in range(_MOST_BREAKS):
         if (period := _likeliest_break(scaled, baseline, findings, prior_sd)) is None:
             break
+        # The periods on either side of a jump look like outliers until the jump is allowed for.
+        if edges := [cell for cell in outliers if cell[0] is None and abs(cell[1] - period) <= 2]:
+            outliers[:] = [cell for cell in outliers if cell not in edges]
+            period = _likeliest_break(scaled, learn(baseline), findings, prior_sd) or period
         breaks.append(period)
-        baseline = learn(baseline)
+        baseline = relearn(baseline)
     sweep(baseline)
     return Survey(learn(baseline), tuple(findings), tuple(outliers), tuple(sorted(breaks)))
 
