@@ -1,11 +1,13 @@
-"""The built-in model beside its peers: `python -m benchmarks.fit_peers [speed | accuracy | geo]`.
+"""The built-in model beside its peers: `python -m benchmarks.fit_peers [ROW ...]`, by default every row.
 
-`speed` fits examples/history.csv; run it twice, since the first run fills both tools' compile caches.
-`accuracy` forecasts the last 13 weeks of the public national histories. `geo` fits Meridian's geo sample,
-with Meridian cut to a short run, so the ratio that it prints is a lower bound.
+pymc      effective draws per CPU second on examples/history.csv, and the time from history to plan (2 min)
+meridian  effective draws per CPU second on the same history (1.5 min)
+accuracy  forecasts of the last 13 weeks of the public national histories, beside PyMC-Marketing's (2 min)
+geo       Meridian's geo sample (3 min). Meridian is cut to 200 iterations, so the ratio is a lower bound.
+public    convergence on every public history, with no peer (1 min)
 """
 
-import resource
+import os
 import subprocess
 import sys
 import time
@@ -71,27 +73,37 @@ def ours(path, date, outcome, channels, controls):
 
 
 def command_seconds(*arguments):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "uncurse", *arguments], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, after.ru_maxrss / 1024
+    """The CPU seconds and peak megabytes of one command."""
+    process = subprocess.Popen([sys.executable, "-m", "uncurse", *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"uncurse {arguments[0]} failed.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def speed():
-    ours(**EXAMPLE)
+def compare_rates(name, peer):
     found, seconds = ours(**EXAMPLE)
-    rate = found.min_ess / seconds
-    print(f"uncurse: {found.min_ess:.0f} effective draws in {seconds:.2f} CPU s, {rate:.0f} a second")
-    pymc = run_peer("pymc", "fit_pymc", cases=[EXAMPLE])[0]
-    meridian = run_peer("meridian", "fit_meridian", cases=[EXAMPLE | {"sampler": NATIONAL_RUN}])[0]
-    for name, peer in (("PyMC-Marketing", pymc), ("Meridian", meridian)):
-        theirs = peer["ess"] / peer["seconds"]
-        print(
-            f"{name}: {peer['ess']:.0f} in {peer['seconds']:.1f} s, {theirs:.1f} a second; {rate / theirs:.0f}×"
-        )
-    plan = command_seconds("plan", EXAMPLE["path"])[0]
-    print(
-        f"`uncurse plan`: {plan:.1f} CPU s; PyMC-Marketing's script, fit only: {pymc['script_seconds']:.1f} s"
+    rates = found.min_ess / seconds, peer["ess"] / peer["seconds"]
+    print(f"uncurse: {found.min_ess:.0f} effective draws in {seconds:.2f} CPU s, {rates[0]:.0f} a second")
+    print(f"{name}: {peer['ess']:.0f} in {peer['seconds']:.1f} s, {rates[1]:.1f} a second")
+    print(f"Ratio: {rates[0] / rates[1]:.0f}×")
+
+
+def pymc():
+    run_peer("pymc", "fit_pymc", cases=[EXAMPLE | {"plan": True, "draws": 20}])  # fills its compile cache
+    peer = run_peer("pymc", "fit_pymc", cases=[EXAMPLE | {"plan": True}])[0]
+    compare_rates("PyMC-Marketing", peer)
+    seconds, theirs = (
+        [command_seconds("plan", EXAMPLE["path"])[0] for _ in range(2)][1],
+        peer["script_seconds"],
+    )
+    print(f"History to plan, warm: {seconds:.1f} CPU s against {theirs:.1f}, or {seconds / theirs:.0%}")
+
+
+def meridian():
+    compare_rates(
+        "Meridian", run_peer("meridian", "fit_meridian", cases=[EXAMPLE | {"sampler": NATIONAL_RUN}])[0]
     )
 
 
@@ -104,10 +116,32 @@ def accuracy():
 
 def geo():
     seconds, megabytes = command_seconds("fit", GEO["path"])
-    print(f"`uncurse fit`: {seconds:.1f} CPU s and {megabytes:.0f} MB for 4 chains of 1,400 iterations")
+    print(f"`uncurse fit`, to convergence: {seconds:.1f} CPU s and {megabytes:.0f} MB")
     peer = run_peer("meridian", "fit_meridian", cases=[GEO_PEER | {"sampler": SHORT_RUN}])[0]
-    print(f"Meridian: {peer['seconds']:.0f} s for 2 chains of 100; {peer['seconds'] / seconds:.1f}× as long")
+    print(
+        f"Meridian, 2 chains of 100 iterations: {peer['seconds']:.0f} s for {peer['ess']:.0f} effective draws"
+    )
+    print(f"Ratio: at least {peer['seconds'] / seconds:.1f}×")
 
+
+def public():
+    from uncurse.fitting.fit import fit
+
+    for path in sorted((SHARED / "histories").glob("*.csv")):
+        start = time.process_time()
+        found = fit(path, **({"spend": "x1,x2"} if path.name.startswith("pymc") else {})).diagnostics
+        print(
+            f"{path.name:36} R-hat {found.max_rhat:.3f}, ESS {found.min_ess:4.0f}, "
+            f"{found.divergences} divergent, {time.process_time() - start:.1f} CPU s"
+        )
+
+
+ROWS = {row.__name__: row for row in (pymc, meridian, accuracy, geo, public)}
 
 if __name__ == "__main__":
-    {"speed": speed, "accuracy": accuracy, "geo": geo}[sys.argv[1] if sys.argv[1:] else "speed"]()
+    if unknown := set(sys.argv[1:]) - set(ROWS):
+        raise SystemExit(f"There is no row {unknown.pop()!r}. Choose among {', '.join(ROWS)}.")
+    ours(**EXAMPLE)  # compiles, or loads what was compiled
+    for name in sys.argv[1:] or ROWS:
+        print(f"\n{name}", flush=True)
+        ROWS[name]()

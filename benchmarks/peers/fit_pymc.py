@@ -10,7 +10,7 @@ import pandas as pd
 from pymc_marketing.mmm import MMM, GeometricAdstock, LogisticSaturation
 
 
-def run(path, date, outcome, channels, controls, holdout=0, draws=1000):
+def run(path, date, outcome, channels, controls, holdout=0, draws=1000, plan=False):
     table = pd.read_csv(path, parse_dates=[date])
     given = pd.get_dummies(table[controls], drop_first=True, dtype=float)
     given = (given - given.mean()) / given.std()
@@ -37,6 +37,10 @@ def run(path, date, outcome, channels, controls, holdout=0, draws=1000):
         forecast = model.sample_posterior_predictive(x[n:], random_seed=1, **options)["y"]
         forecast = forecast.mean([d for d in forecast.dims if d != "date"]).values * y[:n].abs().max()
         result["error"] = float(np.abs(forecast - y[n:].to_numpy()).sum() / y[n:].abs().sum())
+    if plan:
+        weekly, last = x[channels][-52:].mean(), x[date].iloc[-1]
+        optimizer = model.budget_optimizer(last + pd.Timedelta(weeks=1), last + pd.Timedelta(weeks=52))
+        optimizer.allocate_budget(weekly.sum(), {name: (mean / 2, 2 * mean) for name, mean in weekly.items()})
     return result | {"script_seconds": time.process_time()}
 
 
