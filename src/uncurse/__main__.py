@@ -1,6 +1,16 @@
-"""`python -m uncurse`."""
+"""The `uncurse` command, and `python -m uncurse`."""
 
-from uncurse.cli.app import main
+import sys
+
+
+def main() -> None:
+    try:
+        from uncurse.cli import app
+
+        app.main()
+    except KeyboardInterrupt:  # Typer handles one only once it has loaded
+        sys.exit(130)
+
 
 if __name__ == "__main__":
     main()

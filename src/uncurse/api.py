@@ -65,11 +65,12 @@ def score(source: Any, spend: Any, *, spend_columns: Any = None, **options: Any)
 
 
 def frontier(
-    source: Any, budgets: Sequence[float] | None = None, *, points: int = 50, **options: Any
+    source: Any, budgets: Sequence[float] | None = None, *, points: int | None = None, **options: Any
 ) -> Frontier:
     """The best plan at each of `budgets`, or at `points` even steps over what the rules allow.
 
-    The options are `optimize`'s. By default each arm may get from nothing to twice its current spend.
+    The options are `optimize`'s. By default each arm may get from nothing to twice its current spend, and
+    there are 50 points, or 12 where arms interact.
     """
     return trace_frontier(_problem(source, options), budgets=budgets, n_points=points)
 

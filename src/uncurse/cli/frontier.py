@@ -13,8 +13,9 @@ from uncurse.cli.output import AsJson, Output, deliver
 def command(
     source: groups.SourceFile,
     points: Annotated[
-        int, typer.Option(help="How many budgets, in even steps over what the rules allow.")
-    ] = 50,
+        int | None,
+        typer.Option(help="How many budgets, in even steps over what the rules allow; 50 by default."),
+    ] = None,
     budgets: Annotated[str | None, typer.Option(help="The budgets instead, such as 1M,1.5M,2M.")] = None,
     as_json: AsJson = False,
     output: Output = None,

@@ -76,14 +76,14 @@ class Frontier(Result):
         )
 
 
-def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_points: int) -> Frontier:
+def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_points: int | None) -> Frontier:
     if problem.goal or problem.settings.budget is not None:
         raise InputError(
             "A frontier covers many budgets. Leave out the budget or goal, or list budgets with --budgets."
         )
     reach, context = Reach(problem), problem.context([])
     chooser, current = chooser_for(problem.task, reach.span), problem.arms.current
-    levels = _budgets(reach, budgets, n_points)
+    levels = _budgets(reach, budgets, (50 if chooser.tabulation else 12) if n_points is None else n_points)
     points: list[FrontierPoint] = []
     for budget in steps(levels, "Planning each budget", len(levels)):
         if opening := next(reach.constraints.openings(budget), None):
