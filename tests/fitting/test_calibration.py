@@ -78,7 +78,10 @@ def ranks_in_one_world(seed, is_plain, geos):
     )
     # One channel a world keeps the ranks independent.
     i = seed % N_CHANNELS
-    draws = sample_posterior(history, settings).report[:, :, i]
+    posterior = sample_posterior(history, settings)
+    draws = posterior.report[:, :, i].copy()
+    # The unit is the mean absolute outcome, which does move where huge effects take some weeks below zero.
+    draws[..., RETURN] *= posterior.scaled.outcome_unit / scaled.outcome_unit
     ranks = {name: (draws[..., CURVE.index(name)] < value).mean() for name, value in curves[i].items()}
     return ranks | {"return": (draws[..., RETURN] < returns[i]).mean()}
 
