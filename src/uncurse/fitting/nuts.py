@@ -28,11 +28,10 @@ _PROGRESS_MILLISECONDS = 100
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """Positions after tuning, shape (chain, draw, parameter), with each draw's flag and cost."""
+    """Positions after tuning, shape (chain, draw, parameter), and whether each draw diverged."""
 
     positions: FloatArray
     diverged: np.ndarray
-    n_steps: np.ndarray
 
 
 def _core() -> Any:
@@ -105,12 +104,12 @@ def _chains(positions: list[Any], statistics: list[Any], *, draws: int, size: in
     import pyarrow
 
     def column(batches: list[Any], name: str) -> list[Any]:
-        return [pyarrow.array(batch.column(name))[-draws:] for batch in batches]
+        # `pyarrow.array` and `to_numpy` would import pandas, which takes half as long as a fit.
+        return [pyarrow.record_batch(batch).column(name)[-draws:] for batch in batches]
 
     return Chains(
         np.array(
-            [chain.flatten().to_numpy().reshape(draws, size) for chain in column(positions, "position")]
+            [np.from_dlpack(chain.flatten()).reshape(draws, size) for chain in column(positions, "position")]
         ),
         np.array([chain.to_pylist() for chain in column(statistics, "diverging")]),
-        np.array([chain.to_numpy() for chain in column(statistics, "n_steps")]),
     )
