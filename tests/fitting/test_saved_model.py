@@ -106,6 +106,13 @@ def test_simulate_fit_and_plan_at_the_command_line(tmp_path, monkeypatch):
     assert saved["budget"] == pytest.approx(best["budget"])
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"), [("h.csv -o model.pkl", ".nc for the model"), ("model.nc", "is a fitted model")]
+)
+def test_fit_refuses_the_wrong_kind_of_file(arguments, message):
+    assert message in str(CliRunner().invoke(app, ["fit", *arguments.split()]).exception)
+
+
 @pytest.mark.parametrize("size", [{"channels": 0}, {"years": 100}, {"cadence": "hourly"}, {"seed": -1}])
 def test_an_impossible_simulation_is_refused(size):
     with pytest.raises(InputError, match=next(iter(size))):

@@ -8,6 +8,7 @@ import typer
 from uncurse.cli import groups
 from uncurse.cli.fit_options import fitting
 from uncurse.cli.output import AsJson, Level, Seed, deliver
+from uncurse.errors import InputError
 
 
 @groups.taking(fitting, groups.tables)
@@ -30,10 +31,16 @@ def command(
     """Fit a marketing mix model to a history."""
     from uncurse.fitting.fit import fit
     from uncurse.formats.atomic import require_new_output
-    from uncurse.formats.fitted_model import FittedModel
+    from uncurse.formats.fitted_model import REPORT_SUFFIXES, FittedModel
     from uncurse.report.terminal_fit import show_fit
 
     inputs = groups.input_files(history, options["lift_tests"])
+    if history.suffix.lower() == ".nc":
+        raise InputError(f"{history} is a fitted model. Give `fit` its history, or run `uncurse plan` on it.")
+    if output and output.suffix.lower() not in (".nc", *REPORT_SUFFIXES):
+        raise InputError(
+            f"Cannot write {output}: end it in .nc for the model, or {', '.join(REPORT_SUFFIXES)}."
+        )
     saved = output if output and output.suffix.lower() == ".nc" else None
     if saved:
         require_new_output(saved, inputs)

@@ -6,6 +6,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.fitting.layout import RETURN
+from uncurse.fitting.lifts import lift_of
 from uncurse.fitting.posterior import Posterior, sample_posterior
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import Diagnostics
@@ -13,6 +14,7 @@ from uncurse.formats.history_data import History
 from uncurse.names import listed
 
 _HOLDOUT_DAYS = 91
+_CONFLICT = 2.5  # standard errors
 _ALIKE = 0.9  # the correlation of two effects, once the baseline is taken out, at which they are named
 
 
@@ -29,6 +31,7 @@ def diagnose(posterior: Posterior, fitted: FloatArray, added: dict[str, FloatArr
         noise=max(noise, float(innovations.std()) / posterior.scaled.outcome_unit),
         autocorrelation=law.rho,
         findings=(
+            *_overruled(posterior, added),
             *_weak(posterior),
             *_alike(posterior),
             *_outliers(posterior),
@@ -62,6 +65,26 @@ def _validated(found: Diagnostics, history: History, settings: Settings) -> Diag
         holdout_error=_error(actual, (baseline + sum(added.values()))[n_fitted:]),
         naive_error=_error(actual, earlier.outcome[-n_held:].mean(axis=0)),
     )
+
+
+def _overruled(posterior: Posterior, added: dict[str, FloatArray]) -> list[str]:
+    """The user's ranges and tests that the rest of the evidence has pulled the fit away from."""
+    history, channels = posterior.history, {channel.name: channel for channel in posterior.channels}
+    advice = "The rest of the evidence disagrees with it: check it, and look for a missing control."
+    sentences = []
+    for name, (low, high) in posterior.settings.roas_priors.items():
+        if not low <= (roas := added[name].sum() / history.spend[name].sum()) <= high:
+            sentences.append(
+                f"{name} returns {roas:.3g}, outside your range of {low:g} to {high:g}. {advice}"
+            )
+    for test in history.lift_tests:
+        lift = lift_of(test, channels[test.channel], history, posterior.some_draws)
+        if abs(lift - test.lift) > _CONFLICT * test.se:
+            sentences.append(
+                f"The test of {test.channel} from {history.dates[test.first]} found a lift of "
+                f"{test.lift:,.0f}, where the fit has {lift:,.0f}. {advice}"
+            )
+    return sentences
 
 
 def _weak(posterior: Posterior) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import FloatArray, IntArray
 from uncurse.fitting.contributions import contribution
 from uncurse.fitting.media import with_lead_in
 from uncurse.formats.history_data import History, LiftTest
@@ -32,10 +32,10 @@ def lift_series(test: LiftTest, history: History, n_lags: int) -> tuple[FloatArr
     return (actual, np.maximum(other, 0)) if test.spend > 0 else (other, actual)
 
 
-def lift_of(test: LiftTest, channel: Channel, history: History) -> float:
-    """The lift that a test would find, with no error, under the channel's first draw."""
+def lift_of(test: LiftTest, channel: Channel, history: History, draws: IntArray | None = None) -> float:
+    """The lift that a test would find with no error: the mean over `draws`, by default the first."""
     more, less = (
-        contribution(replace(channel, media=media)).sum()
+        contribution(replace(channel, media=media), draws).sum()
         for media in lift_series(test, history, channel.carryover.n_lags)
     )
     return float(np.sign(test.spend) * (more - less))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import FloatArray, IntArray
 from uncurse.fitting.contributions import contribution
 from uncurse.fitting.layout import CURVE, HEIGHT, PEAK, RETENTION, RETURN, SCALE, SHAPE
 from uncurse.fitting.media import Scaled, curve_priors, scale_history, with_lead_in
@@ -85,11 +85,16 @@ class Posterior:
             channels.append(Channel(medium.name, next(series), next(series), curve, carryover))
         return tuple(channels)
 
+    @property
+    def some_draws(self) -> IntArray:
+        """Evenly spaced draws, enough for a mean."""
+        n_draws = self.report.shape[0] * self.report.shape[1]
+        return np.linspace(0, n_draws - 1, min(n_draws, _AVERAGED_DRAWS)).astype(np.int64)
+
     def expected(self) -> tuple[FloatArray, dict[str, FloatArray]]:
         """The mean baseline and contributions (period, geo). Past the fitted periods they are forecasts."""
-        n_draws, (_, n_fitted) = self.report.shape[0] * self.report.shape[1], self.scaled.outcome.shape
-        draws = np.linspace(0, n_draws - 1, min(n_draws, _AVERAGED_DRAWS)).astype(int)
-        added = {channel.name: contribution(channel, draws) for channel in self.channels}
+        n_fitted = self.scaled.outcome.shape[1]
+        added = {channel.name: contribution(channel, self.some_draws) for channel in self.channels}
         rest = (self.history.outcome - sum(added.values()))[:n_fitted].T / self.scaled.outcome_unit
         return self.survey.baseline.expected(rest).T * self.scaled.outcome_unit, added
 

@@ -18,6 +18,8 @@ from uncurse.response.model import MediaModel
 if TYPE_CHECKING:
     import pandas as pd
 
+REPORT_SUFFIXES = (".html", ".xlsx", ".csv", ".json")
+
 
 @dataclass(frozen=True)
 class Diagnostics:
@@ -149,7 +151,7 @@ class FittedModel(MediaModel, Displayable):
         """
         from uncurse.formats.saved_model import write_saved_model
 
-        if Path(path).suffix.lower() in (".html", ".xlsx", ".csv", ".json"):
+        if Path(path).suffix.lower() in REPORT_SUFFIXES:
             super().save(path)
         else:
             write_saved_model(self, Path(path))
