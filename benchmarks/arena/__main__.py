@@ -3,7 +3,7 @@
     python -m benchmarks.arena                      # the confirmation set, written to results.csv
     python -m benchmarks.arena --set tuning --only uncurse oracle
 
-Peers' fits take about an hour the first time, and are kept. So are the rows of those left out.
+Peers' fits take about half an hour the first time, and are kept. So are the rows of those left out.
 """
 
 import argparse
@@ -23,8 +23,8 @@ from uncurse.fitting.fit import fit_history, prepare
 RESULTS = Path(__file__).with_name("results.csv")
 # How many of a set's worlds each contestant enters. The peers' fits are too slow for all of them.
 ENTRIES = {
-    "tuning": {"today": 70, "oracle": 70, "uncurse": 70, "pymc": 28, "meridian": 7},
-    "confirmation": {"today": 112, "oracle": 112, "uncurse": 112, "pymc": 56, "meridian": 21},
+    "tuning": {"today": 70, "oracle": 70, "uncurse": 70, "pymc": 28},
+    "confirmation": {"today": 112, "oracle": 112, "uncurse": 112, "pymc": 42, "meridian": 9},
 }
 
 
@@ -61,9 +61,11 @@ def rows_of(contestant, which):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--set", choices=list(SETS), default="confirmation")
-    parser.add_argument("--only", nargs="*", choices=list(ENTRIES["tuning"]), default=list(ENTRIES["tuning"]))
+    parser.add_argument("--only", nargs="*", choices=list(ENTRIES["confirmation"]))
     options = parser.parse_args()
-    for contestant in options.only:
+    for contestant in ENTRIES[options.set]:
+        if options.only is not None and contestant not in options.only:
+            continue
         rows = rows_of(contestant, options.set)
         if RESULTS.exists():
             kept = pd.read_csv(RESULTS)

@@ -25,7 +25,10 @@ def summary(results):
             )
     for factor in ("kind", "spread", "noise", "buying"):
         parts[f"uncurse by {factor}"] = _table(clean[clean["contestant"] == "uncurse"], factor)
-    parts["Spend follows demand"] = _table(confounded, "contestant")
+    parts["Spend follows demand"] = _table(_shared(confounded, "uncurse"), "contestant")
+    parts["Spend follows demand, in the worlds that pymc entered"] = _table(
+        _shared(confounded, "pymc"), "contestant"
+    )
     return "\n\n".join(f"### {title}\n\n{text}" for title, text in parts.items())
 
 

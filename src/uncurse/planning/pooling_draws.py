@@ -27,6 +27,7 @@ _TAIL = 4.0  # degrees of freedom
 _N_GROUPS = 24  # draws that share one level and spread
 
 _MOST_WEIGHT = 30.0  # times the median draw's
+_WIDEST = 1.0  # the SD up to which pooled draws are spread back; draws on both sides of zero have more
 _KNOWN = 0.03  # an SD in log return under which a channel is left exactly as it is
 _Z90 = 1.6448536269514722
 
@@ -53,7 +54,7 @@ def pooled_returns(
     else:
         shared = _shared_error(places)
         places -= shared
-        moved = _toward_each_other(_Binned.of(places, weights)) + shared
+        moved = _widened(_toward_each_other(_Binned.of(places, weights)), places) + shared
     return np.where(places.std(axis=1, keepdims=True) < _KNOWN, returns, knee * np.sinh(moved))
 
 
@@ -150,6 +151,20 @@ def _toward_each_other(binned: _Binned) -> FloatArray:
     n_groups = min(_N_GROUPS, binned.places.shape[1])
     picks = np.searchsorted(running, running[-1] * (np.arange(n_groups) + 0.5) / n_groups)
     return binned.moved(priors[None, picks])
+
+
+def _widened(moved: FloatArray, places: FloatArray) -> FloatArray:
+    """Keep each channel's pooled mean return, but no less relative doubt than the model had.
+
+    The errors of a model that is a little wrong are shared by its channels, so they do not average out.
+    """
+    mean, variance = moved.mean(axis=1, keepdims=True), moved.var(axis=1, keepdims=True) + 1e-12
+    wanted = np.minimum(places.var(axis=1, keepdims=True), _WIDEST**2)
+    wider = mean + (moved - mean) * np.sqrt(np.maximum(wanted / variance, 1))
+    # The shift that restores the mean of sinh, from sinh(x + d) = (exp(x) exp(d) - exp(-x) exp(-d)) / 2.
+    rising, target = np.exp(wider), np.sinh(moved).mean(axis=1)
+    up, down = rising.mean(axis=1), (1 / rising).mean(axis=1)
+    return wider + (np.arcsinh(target / np.sqrt(up * down)) + 0.5 * np.log(down / up))[:, None]
 
 
 def _toward_range(places: FloatArray, weights: FloatArray, ends: FloatArray) -> FloatArray:
