@@ -56,7 +56,8 @@ def model(world):
 def test_a_default_fit_converges_and_finds_the_truth(model, world):
     assert_converged(model)
     assert_recovers(model, world)
-    assert model.diagnostics.holdout_error < min(0.03, model.diagnostics.naive_error)
+    # The held-out quarter has the year's peak, which the rest shows only once.
+    assert model.diagnostics.holdout_error < model.diagnostics.naive_error / 3
     assert dict(model.source.checks)["Largest R-hat"] == f"{model.diagnostics.max_rhat:.3f}"
     assert model.source.is_pooled
 
