@@ -8,7 +8,7 @@ from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
 from .fitting.fit import fit
 from .formats.fitted_model import FittedModel
 from .formats.loading import load
-from .formats.table import read_table
+from .formats.tables.table import read_table
 from .inference.estimate import Estimate
 from .planning.frontiers import Frontier
 from .planning.plan import Plan

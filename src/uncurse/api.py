@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from uncurse.errors import InputError
 from uncurse.fitting.fit import FIT_OPTIONS, fit
 from uncurse.formats.loading import load_model
+from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import Frontier, trace_frontier
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.plan import Plan
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 
 
+@single_threaded_blas()
 def optimize(source: Any, budget: float | None = None, **options: Any) -> Plan:
     """The best allocation of a budget, with an interval on every number.
 
@@ -46,6 +48,7 @@ def optimize(source: Any, budget: float | None = None, **options: Any) -> Plan:
     return best_plan(_problem(source, options | {"budget": budget}))
 
 
+@single_threaded_blas()
 def score(source: Any, spend: Any, *, spend_columns: Any = None, **options: Any) -> Score:
     """Value a typed plan against today's and the best, and list the rules that it breaks.
 
@@ -64,6 +67,7 @@ def score(source: Any, spend: Any, *, spend_columns: Any = None, **options: Any)
     )
 
 
+@single_threaded_blas()
 def frontier(
     source: Any, budgets: Sequence[float] | None = None, *, points: int | None = None, **options: Any
 ) -> Frontier:
@@ -75,6 +79,7 @@ def frontier(
     return trace_frontier(_problem(source, options), budgets=budgets, n_points=points)
 
 
+@single_threaded_blas()
 def audit(
     source: Any,
     *,
@@ -129,7 +134,7 @@ def _opened(source: Any, settings: Settings, options: dict[str, Any]) -> MediaMo
     opened = source if isinstance(source, Surface) else load_model(source, by_geo=settings.by == "geo")
     if opened is None:
         from uncurse.formats.curve_table import is_curve_table, read_curves
-        from uncurse.formats.table import read_table
+        from uncurse.formats.tables.table import read_table
 
         table = read_table(source, **{name: options[name] for name in _TABLE_OPTIONS if name in options})
         if not is_curve_table(table):

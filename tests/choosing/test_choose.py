@@ -8,7 +8,7 @@ from scipy import integrate, stats
 
 from uncurse.choosing.choose import choose
 from uncurse.errors import InputError
-from uncurse.formats.table import read_table
+from uncurse.formats.tables.table import read_table
 
 ABC = {"name": ["a", "b", "c"], "estimate": [3.0, 1.0, 2.0], "se": [2.0, 1.0, 0.5]}
 COUNTS = {"name": ["a", "b", "c"], "successes": [30, 41, 52], "trials": [1000, 1000, 1000]}

@@ -1,7 +1,7 @@
 import pytest
 
 from uncurse.fitting.worlds import simulate
-from uncurse.formats.history_writer import history_table
+from uncurse.formats.histories.writing import history_table
 
 
 @pytest.fixture(scope="session")

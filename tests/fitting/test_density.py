@@ -13,7 +13,7 @@ from uncurse.fitting.survey import survey
 from uncurse.fitting.terms import control_terms, time_terms
 from uncurse.fitting.worlds import simulate
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.history_data import LiftTest
+from uncurse.formats.histories.history import LiftTest
 
 FORMS = list(product(("geometric", "delayed"), ("concave", "s-shaped"), (1, 3)))
 

@@ -14,7 +14,7 @@ from uncurse.fitting.fit import fit_history
 from uncurse.fitting.resimulating import one_draw, resimulate
 from uncurse.fitting.worlds import simulate
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.history_writer import history_table
+from uncurse.formats.histories.writing import history_table
 from uncurse.response.carryover import Carryover
 from uncurse.response.saturation import Family, Saturation
 from uncurse.response.window import replay

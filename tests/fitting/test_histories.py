@@ -10,7 +10,7 @@ import uncurse
 from uncurse.errors import InputError
 from uncurse.fitting.fit import prepare
 from uncurse.fitting.worlds import simulate
-from uncurse.formats.history_writer import history_table
+from uncurse.formats.histories.writing import history_table
 
 CHANNELS = ["search_spend", "tv_spend", "social_spend"]
 CONTROLS = ["price_index", "promotion"]

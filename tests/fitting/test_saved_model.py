@@ -14,7 +14,7 @@ import uncurse
 from uncurse.cli.app import app
 from uncurse.errors import InputError
 from uncurse.fitting.worlds import simulate
-from uncurse.formats.history_writer import history_table
+from uncurse.formats.histories.writing import history_table
 
 VERSION_1 = Path(__file__).with_name("version_1.nc")
 

@@ -6,7 +6,7 @@ import pytest
 
 from uncurse.errors import InputError
 from uncurse.formats.curve_table import is_curve_table, read_curves
-from uncurse.formats.table import read_table
+from uncurse.formats.tables.table import read_table
 
 GRIDS = {"search": [0.0, 10, 40], "tv": [0.0, 5, 20, 50, 100]}
 

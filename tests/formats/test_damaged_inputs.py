@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import uncurse
-from uncurse.formats.history import read_history
-from uncurse.formats.history_lifts import read_lift_tests
+from uncurse.formats.histories.lift_tests import read_lift_tests
+from uncurse.formats.histories.reading import read_history
 
 WEEKS = np.datetime64("2024-01-01") + 7 * np.arange(60)
 HISTORY = "date,geo,revenue,tv_spend,search_spend,price\n" + "".join(

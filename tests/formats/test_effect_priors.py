@@ -10,9 +10,9 @@ from formats.peer_models import archives
 from scipy import stats
 
 from uncurse import load
-from uncurse.formats.effect_priors import effect_prior
-from uncurse.formats.meridian_priors import laws_of_message, laws_of_object
-from uncurse.formats.meridian_schema import new_message
+from uncurse.formats.models.effect_priors import effect_prior
+from uncurse.formats.models.meridian_priors import laws_of_message, laws_of_object
+from uncurse.formats.models.meridian_schema import new_message
 from uncurse.planning.pooling import pooling_of
 from uncurse.response.window import replay
 

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uncurse.errors import InputError
-from uncurse.formats import table_limits
-from uncurse.formats.table import parse_number, read_table
+from uncurse.formats.tables import limits as table_limits
+from uncurse.formats.tables.table import parse_number, read_table
 
 DAYS = [datetime.date(2024, 1, 1) + datetime.timedelta(7 * week) for week in range(4)]
 NAMES = ["tv", "search", "Café, radio", "print"]
@@ -312,7 +312,7 @@ def test_damaged_files_give_a_result_or_a_clear_error(read, rounds):
 def test_a_csv_is_read_without_pandas(tmp_path):
     (path := tmp_path / "x.csv").write_text(SAVED["totals"] + "Source: us\n", encoding="utf-8")
     script = (
-        "import sys; from uncurse.formats.table import read_table; t = read_table(sys.argv[1]); "
+        "import sys; from uncurse.formats.tables.table import read_table; t = read_table(sys.argv[1]); "
         "t.dates('date'), t.labels('channel'), t.numbers('current_spend'); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 0

@@ -12,6 +12,7 @@ from scipy import stats
 import uncurse
 from uncurse.planning.pooling import pooling_of
 from uncurse.planning.pooling_draws import pooled_returns
+from uncurse.planning.settings import Settings
 from uncurse.response.effect_prior import EffectPrior
 from uncurse.response.window import replay
 
@@ -146,7 +147,7 @@ def test_nothing_to_pool(curves):
 @pytest.mark.parametrize("prior", [(2, 1), (0, 1), (1, np.inf), (np.nan, 1), (1,)])
 def test_a_bad_prior_is_refused(prior):
     with pytest.raises(uncurse.InputError, match="two marginal returns above zero, the lower first"):
-        factors(log_normal([1, 2], 0.3, 50), prior)
+        Settings(pool_prior=prior)
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

@@ -13,7 +13,7 @@ from uncurse.auditing.result import Audit
 from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Trial
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.response.source import Source
 
 # Text that means something to a browser, a spreadsheet, a terminal, JavaScript and the workbook's writer.

@@ -8,7 +8,7 @@ from uncurse.fitting.fit import fit_history
 from uncurse.fitting.resimulating import one_draw, resimulate
 from uncurse.formats.fit_settings import Settings as FitSettings
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
 from uncurse.planning.settings import Settings

@@ -16,7 +16,7 @@ from uncurse.choosing.resampling import MOST_TRIALS, bootstrap_optimism, cross_f
 from uncurse.choosing.result import Choice
 from uncurse.errors import InputError
 from uncurse.formats.estimates import Estimates, read_estimates
-from uncurse.formats.table import parse_number, read_table
+from uncurse.formats.tables.table import parse_number, read_table
 from uncurse.inference.estimate import require_level
 from uncurse.names import folded, match
 

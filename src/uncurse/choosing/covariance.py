@@ -8,7 +8,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
 from uncurse.formats.estimates import read_matrix
-from uncurse.formats.table import read_table
+from uncurse.formats.tables.table import read_table
 
 MOST_CORRELATED = 1000
 _ROUNDING = 1e-3  # in correlations; what typing a matrix to three or four digits can cost

@@ -10,7 +10,7 @@ from uncurse.arrays import FloatArray
 from uncurse.display import Displayable
 from uncurse.errors import InputError
 from uncurse.formats.estimates import read_estimates
-from uncurse.formats.table import read_table
+from uncurse.formats.tables.table import read_table
 from uncurse.names import match
 
 if TYPE_CHECKING:

@@ -71,9 +71,9 @@ def command(
     """Pick the best of several estimates, and say what it is really worth."""
     from uncurse.choosing.choose import choose
     from uncurse.choosing.result import Choice
-    from uncurse.formats.number_spellings import parse_number, spelling_of
-    from uncurse.formats.table import read_table
-    from uncurse.report.terminal_choice import show_choice
+    from uncurse.formats.tables.number_spellings import parse_number, spelling_of
+    from uncurse.formats.tables.table import read_table
+    from uncurse.report.terminal.choice import show_choice
 
     matrices = {"covariance": covariance, "correlation": correlation, "prior_correlation": prior_correlation}
 

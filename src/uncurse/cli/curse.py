@@ -47,8 +47,8 @@ def command(
     """Say how much picking the best estimate will disappoint, before a study or over past decisions."""
     from uncurse.choosing.curse import curse
     from uncurse.choosing.portfolio import NOISE_SHARES, portfolio_curse
-    from uncurse.formats.table import read_table
-    from uncurse.report.terminal_curse import show_curse, show_portfolio
+    from uncurse.formats.tables.table import read_table
+    from uncurse.report.terminal.curse import show_curse, show_portfolio
 
     given = {"spread": spread, "correlation": correlation, "true_correlation": true_correlation, "top": top}
     study: dict[str, Any] = {key: setting for key, setting in given.items() if setting is not None}

@@ -38,7 +38,7 @@ def amount(text: str) -> float:
     try:
         return float(text)
     except ValueError:
-        from uncurse.formats.number_spellings import parse_number
+        from uncurse.formats.tables.number_spellings import parse_number
 
     try:
         return parse_number(text)

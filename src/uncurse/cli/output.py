@@ -38,8 +38,8 @@ def deliver(
 ) -> None:
     """Check the output's name, compute a result, write it, and print it with `show(console, result)`."""
     from uncurse.report import files
-    from uncurse.report.console import open_console
     from uncurse.report.provenance import Run
+    from uncurse.report.terminal.console import open_console
 
     if output:
         files.check_output(output, inputs)

@@ -27,9 +27,9 @@ def command(
     """Write a history whose true returns are known."""
     from uncurse.fitting.worlds import simulate
     from uncurse.formats.atomic import replacing, require_new_output
-    from uncurse.formats.history_writer import history_table
-    from uncurse.report.console import open_console
-    from uncurse.report.terminal_fit import show_world
+    from uncurse.formats.histories.writing import history_table
+    from uncurse.report.terminal.console import open_console
+    from uncurse.report.terminal.fit import show_world
 
     for path in filter(None, (output, truth)):
         require_new_output(path, ())

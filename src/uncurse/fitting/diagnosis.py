@@ -10,7 +10,7 @@ from uncurse.fitting.lifts import lift_of
 from uncurse.fitting.posterior import Posterior, sample_posterior
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import Diagnostics
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.names import listed
 
 _HOLDOUT_DAYS = 91

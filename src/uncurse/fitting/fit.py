@@ -11,11 +11,12 @@ import numpy as np
 from uncurse.errors import InputError
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.inference.convergence import describe_convergence
 from uncurse.inference.estimate import require_level
 from uncurse.names import match
+from uncurse.parallel import single_threaded_blas
 from uncurse.response.source import Source
 
 ROLE_OPTIONS = ("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel")
@@ -28,6 +29,7 @@ _SHORTEST_OTHERWISE = 18
 _SPARE_ROWS = 8
 
 
+@single_threaded_blas()
 def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     """Fit the built-in marketing mix model.
 
@@ -73,9 +75,9 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
 
 def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
     """Read a source and `fit`'s options. A `History` is taken as it is."""
-    from uncurse.formats.history import read_history
-    from uncurse.formats.history_lifts import channel_named, read_lift_tests
-    from uncurse.formats.table import read_table
+    from uncurse.formats.histories.lift_tests import channel_named, read_lift_tests
+    from uncurse.formats.histories.reading import read_history
+    from uncurse.formats.tables.table import read_table
 
     known = [*FIT_OPTIONS, *_TABLE_OPTIONS, "seed"]
     given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}

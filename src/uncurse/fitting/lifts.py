@@ -7,7 +7,7 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.fitting.contributions import contribution
 from uncurse.fitting.media import with_lead_in
-from uncurse.formats.history_data import History, LiftTest
+from uncurse.formats.histories.history import History, LiftTest
 from uncurse.response.model import Channel
 
 

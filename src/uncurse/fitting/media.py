@@ -6,7 +6,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.formats.fit_settings import Priors, Settings
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.numerics.compiling import kernel
 from uncurse.response.saturation import Family, hill, hyperbola
 

@@ -15,7 +15,7 @@ from uncurse.fitting.problem import Problem
 from uncurse.fitting.survey import Survey, survey
 from uncurse.fitting.terms import control_terms, time_terms
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.inference.convergence import bulk_ess, rhat
 from uncurse.response.carryover import Carryover
 from uncurse.response.model import Channel

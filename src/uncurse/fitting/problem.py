@@ -14,7 +14,7 @@ from uncurse.fitting.media import Medium, Scaled, curve_priors
 from uncurse.fitting.stratum import Stratum, filtered_back
 from uncurse.fitting.survey import Finding, Survey
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 
 _RANGE_IN_SDS = 2 * NormalDist().inv_cdf(0.95)
 _USUAL_SPREAD = 0.6

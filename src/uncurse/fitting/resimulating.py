@@ -9,7 +9,7 @@ from uncurse.arrays import FloatArray
 from uncurse.fitting.contributions import contribution
 from uncurse.fitting.lifts import lift_of
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.response.carryover import by_draw
 from uncurse.response.model import Channel, MediaModel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 
 _YEAR = 365.25
 _MOST_KNOTS = 48

@@ -8,7 +8,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
 from uncurse.fitting.contributions import contribution
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.names import match
 from uncurse.response.carryover import Carryover
 from uncurse.response.dates import Cadence

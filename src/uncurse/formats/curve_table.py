@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.errors import InputError
-from uncurse.formats.table import Table
-from uncurse.formats.table_limits import require_within
+from uncurse.formats.tables.limits import require_within
+from uncurse.formats.tables.table import Table
 from uncurse.names import folded
 from uncurse.response.curves import Curves
 from uncurse.response.source import Source

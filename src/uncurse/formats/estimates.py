@@ -8,7 +8,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError
-from uncurse.formats.table import Table
+from uncurse.formats.tables.table import Table
 from uncurse.names import folded, listed, match
 
 # Each role, and the other column names that fill it.

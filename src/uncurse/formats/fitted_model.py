@@ -11,7 +11,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.display import Displayable
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.history_data import History
+from uncurse.formats.histories.history import History
 from uncurse.inference.estimate import Estimate
 from uncurse.response.model import MediaModel
 

@@ -59,7 +59,7 @@ def load(source: Any, **table_options: Any) -> MediaModel | Curves:
     if (model := load_model(source)) is not None:
         return model
     from uncurse.formats.curve_table import is_curve_table, read_curves
-    from uncurse.formats.table import read_table
+    from uncurse.formats.tables.table import read_table
 
     table = read_table(source, **table_options)
     if not is_curve_table(table):
@@ -96,11 +96,11 @@ def _from_path(path: Path) -> MediaModel | None:
         if kind == "netcdf":
             return _from_netcdf(path)
         if kind in ("protobuf", "text protobuf"):
-            from uncurse.formats.meridian_file import read_meridian
+            from uncurse.formats.models.meridian_file import read_meridian
 
             return read_meridian(path, text=kind == "text protobuf")
         if kind == "json":
-            from uncurse.formats.robyn_files import read_robyn_json
+            from uncurse.formats.models.robyn_files import read_robyn_json
 
             return read_robyn_json(path)
         if kind == "folder":
@@ -143,9 +143,9 @@ def _is_meridian_binary(start: bytes, file: BinaryIO) -> bool:
 def _from_netcdf(path: Path) -> MediaModel:
     import h5py
 
-    from uncurse.formats.labelled import StoredGroup
+    from uncurse.formats.models.labelled import StoredGroup
+    from uncurse.formats.models.pymc_marketing import is_pymc_marketing, read_pymc_marketing
     from uncurse.formats.netcdf import open_netcdf
-    from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
     from uncurse.formats.saved_model import is_saved_model, read_saved_model
 
     if h5py.is_hdf5(path):
@@ -161,7 +161,7 @@ def _from_netcdf(path: Path) -> MediaModel:
 
 
 def _from_folder(path: Path) -> MediaModel:
-    from uncurse.formats.robyn_files import is_robyn_folder, read_robyn_folder
+    from uncurse.formats.models.robyn_files import is_robyn_folder, read_robyn_folder
 
     if is_robyn_folder(path):
         return read_robyn_folder(path)
@@ -175,10 +175,10 @@ def _from_folder(path: Path) -> MediaModel:
 
 
 def _from_object(source: Any, by_geo: bool) -> MediaModel | Curves | None:
-    from uncurse.formats import mmm_framework
-    from uncurse.formats.labelled import LiveGroup
-    from uncurse.formats.meridian import is_live_meridian, read_live_meridian
-    from uncurse.formats.pymc_marketing import is_pymc_marketing, read_pymc_marketing
+    from uncurse.formats.models import mmm_framework
+    from uncurse.formats.models.labelled import LiveGroup
+    from uncurse.formats.models.meridian import is_live_meridian, read_live_meridian
+    from uncurse.formats.models.pymc_marketing import is_pymc_marketing, read_pymc_marketing
 
     if mmm_framework.is_response_curves(source):
         return mmm_framework.read_response_curves(source)

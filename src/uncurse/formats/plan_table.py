@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from uncurse.errors import InputError
-from uncurse.formats.table import read_table
+from uncurse.formats.tables.table import read_table
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
-from uncurse.formats.history_data import History, LiftTest
+from uncurse.formats.histories.history import History, LiftTest
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.formats.netcdf import open_netcdf
 from uncurse.response.carryover import Carryover

@@ -1,12 +1,10 @@
 """The pooled reading of an imported model: its curves, had its channels been taken to be alike."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.errors import InputError
 from uncurse.planning.pooling_draws import pooled_returns
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
@@ -46,11 +44,6 @@ def pooling_of(
     -------
     None where there is nothing to pool: one draw, under two channels with spend, or no channel that pays.
     """
-    if prior is not None and not (len(prior) == 2 and 0 < prior[0] < prior[1] < math.inf):
-        raise InputError(
-            f"The prior to pool toward must be two marginal returns above zero, the lower first, not "
-            f"{prior!r}. If nine channels in ten return 0.5 to 3 for one more unit of spend, give 0.5 3."
-        )
     if surface.n_draws < 2 or surface.arms.current is None:
         return None
     number = {name: index for index, name in enumerate(dict.fromkeys(surface.arms.channels))}

@@ -94,7 +94,8 @@ class _Binned:
         bins = np.clip((places - _LOWEST) / _STEP, 0, _N_BINS - 1).astype(np.int64)
         bins = (bins + _N_BINS * np.arange(len(places))[:, None]).ravel()
         counts = np.bincount(bins, minlength=len(places) * _N_BINS).reshape(-1, _N_BINS)
-        return cls(places, counts, np.bincount(bins, weights.ravel(), counts.size).reshape(counts.shape))
+        mass = np.bincount(bins, weights.ravel(), counts.size).astype(float, copy=False)
+        return cls(places, counts, mass.reshape(counts.shape))
 
     def moved(self, priors: FloatArray) -> FloatArray:
         """Each place at its own quantile under a prior, shape (channel or 1, group, bin)."""

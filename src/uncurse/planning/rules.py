@@ -15,7 +15,7 @@ def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("give a number")
     if isinstance(value, str):
-        from uncurse.formats.number_spellings import parse_number
+        from uncurse.formats.tables.number_spellings import parse_number
 
         return parse_number(value)
     return value

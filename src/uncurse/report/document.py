@@ -114,4 +114,4 @@ def document_of(result: Any) -> Document:
     page = _PAGES.get(type(result).__name__)
     if page is None:
         raise InputError(f"A {type(result).__name__} has no report. Plan, score or audit it first.")
-    return import_module(f"uncurse.report.page_{page}").document(result)
+    return import_module(f"uncurse.report.pages.{page}").document(result)

@@ -12,11 +12,11 @@ from platformdirs import user_cache_path
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing
 from uncurse.report.chart import THEME
-from uncurse.report.console import plain
 from uncurse.report.document import Document, Slider
 from uncurse.report.grid import SIGNED, Figure, known
 from uncurse.report.numbers import amount
 from uncurse.report.provenance import Run
+from uncurse.report.terminal.console import plain
 
 
 def page(document: Document, run: Run) -> str:

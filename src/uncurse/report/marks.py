@@ -7,7 +7,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.report.chart import INK, Spec
-from uncurse.report.console import plain
+from uncurse.report.terminal.console import plain
 
 _TICK = (
     "replace(abs(datum.value) >= 1000 ? replace(format(datum.value, '.6~s'), 'G', 'B') "

@@ -118,8 +118,8 @@ class MediaModel:
                 period, geo = np.argwhere(bad)[0]
                 place = f" in {self.geos[geo]!r}" if self.geos else ""
                 raise InputError(
-                    f"The {name} of {channel.name!r}{place} on {self.dates[period]} is {series[period, geo]:g}. "
-                    "It must be zero or more: correct the history and fit again."
+                    f"The {name} of {channel.name!r}{place} on {self.dates[period]} is "
+                    f"{series[period, geo]:g}. It must be zero or more: correct the history and fit again."
                 )
 
     def _check_draws(self, draws: FloatArray, subject: str) -> None:

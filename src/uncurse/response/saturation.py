@@ -111,3 +111,8 @@ class Saturation:
     height: FloatArray
     scale: FloatArray
     shape: FloatArray = field(default_factory=lambda: np.ones((1, 1)))
+
+    def __post_init__(self) -> None:
+        if self.family == Family.HILL and (self.shape == 1).all():  # the same curve, and six times as fast
+            object.__setattr__(self, "family", Family.HYPERBOLA)
+            object.__setattr__(self, "shape", np.ones((1, 1)))

@@ -1,0 +1,72 @@
+"""What every model reader does with posterior draws once it has found them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import BoolArray
+from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.models.labelled import Group
+from uncurse.inference.convergence import describe_convergence
+from uncurse.response.model import MediaModel
+from uncurse.response.saturation import Family
+
+_ABSURD = 1e100
+
+
+def names_money(outcome: str) -> bool:
+    """Whether an outcome's name says that it is revenue. "Sales" does not: it may count units."""
+    return re.search("revenue|turnover|gmv", outcome, re.IGNORECASE) is not None
+
+
+def divergences_in(tree: Group) -> int:
+    """How many of an inference tree's draws diverged."""
+    if "sample_stats" in tree and "diverging" in (stats := tree.child("sample_stats")):
+        return int(np.count_nonzero(stats.read("diverging").values))
+    return 0
+
+
+def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:
+    """Refuse draws for which a curve is undefined, and add what a plan should say about the sampler."""
+    sizes = [model.multiplier, *(channel.saturation.height for channel in model.channels)]
+    if any(size is not None and max(size.max(), -size.min()) > _ABSURD for size in sizes):
+        raise InputError(
+            f"Some of the model's effects pass {_ABSURD:g}, so it is damaged or its fit failed. Save or fit "
+            "it again."
+        )
+    columns, names = [np.empty((model.n_draws, 0))], []
+    for channel in model.channels:
+        curve, carryover = channel.saturation, channel.carryover
+        _refuse(curve.scale <= 0, f"The saturation scale of {channel.name!r} is not positive")
+        if curve.family in (Family.HILL, Family.POWER):
+            _refuse(curve.shape <= 0, f"The saturation exponent of {channel.name!r} is not positive")
+        if carryover.family in ("geometric", "delayed", "binomial"):
+            retention = carryover.parameters[0]
+            _refuse(
+                (retention < 0) | (retention > 1), f"The carry-over of {channel.name!r} is outside 0 to 1"
+            )
+        elif carryover.family != "given":
+            for parameter in carryover.parameters:
+                _refuse(parameter <= 0, f"A Weibull parameter of {channel.name!r} is not positive")
+        for name, draws in channel.parameters.items():
+            if len(draws) > 1:
+                # Geos often share one parameter, each in its own units.
+                shared = np.allclose(draws[:2] * draws[1::-1, :1], draws[1::-1] * draws[:2, :1], atol=0)
+                places = [""] if shared else [f" in {geo!r}" for geo in model.geos]
+                columns.append(draws[:, : len(places)])
+                names += [f"the {name} of {channel.name!r}{place}" for place in places]
+    source = model.source
+    by_chain = np.hstack(columns).reshape(source.n_chains, model.n_draws // source.n_chains, len(names))
+    warnings, notes = describe_convergence(by_chain, names, divergences=divergences)
+    checks = (("Chains", f"{source.n_chains}"), ("Divergent draws", f"{divergences:,} of {model.n_draws:,}"))
+    source = replace(source, warnings=source.warnings + warnings, notes=source.notes + notes, checks=checks)
+    return replace(model, source=source)
+
+
+def _refuse(bad: BoolArray, fault: str) -> None:
+    if bad.any():
+        raise UnsupportedModel(
+            f"{fault} in {bad.any(axis=1).sum():,} of {len(bad):,} draws, and the curve is undefined there. "
+            "Fit again with a prior that keeps it in range."
+        )

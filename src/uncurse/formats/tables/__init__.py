@@ -1,0 +1,1 @@
+"""The one table reader, under histories, curves, plans and estimates."""

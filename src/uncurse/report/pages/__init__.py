@@ -1,0 +1,1 @@
+"""What each result puts on its page and in its workbook."""

@@ -1,0 +1,1 @@
+"""Each result in the terminal."""
