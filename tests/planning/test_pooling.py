@@ -146,7 +146,7 @@ def test_nothing_to_pool(curves):
 
 @pytest.mark.parametrize("prior", [(2, 1), (0, 1), (1, np.inf), (np.nan, 1), (1,)])
 def test_a_bad_prior_is_refused(prior):
-    with pytest.raises(uncurse.InputError, match="two marginal returns above zero, the lower first"):
+    with pytest.raises(uncurse.InputError, match="range of marginal ROAS above zero"):
         Settings(pool_prior=prior)
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from uncurse.auditing.result import Audit
 from uncurse.auditing.trials import AS_FITTED, NO_GAIN
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.chart import BLUE, GREY, INK, ORANGE, Chart, Key
 from uncurse.report.charts_lines import diagonal
@@ -13,6 +12,7 @@ from uncurse.report.charts_rows import ladder
 from uncurse.report.document import Document, Facts, Section
 from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, Grid, Style
 from uncurse.report.marks import axis, dot, layer, panel, threshold
+from uncurse.report.pages import planning_parts as parts
 from uncurse.report.terminal.audit import findings
 
 _WHOLE_PERCENT = Style("{:.0%}".format, "0%")

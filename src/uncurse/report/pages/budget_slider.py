@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.frontiers import FrontierPoint
 from uncurse.planning.results import Context
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.chart import INK, ORANGE, Chart, Key, Spec
 from uncurse.report.charts_lines import TODAY_KEY, TODAY_LINE, band, band_keys
@@ -13,6 +12,7 @@ from uncurse.report.document import Slider, Stop
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.marks import axis, layer, panel
 from uncurse.report.numbers import amount
+from uncurse.report.pages import planning_parts as parts
 from uncurse.response.arms import Arms
 
 Rows = dict[str, list[str]]  # the arms that each shown row adds up

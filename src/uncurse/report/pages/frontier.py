@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from uncurse.planning.frontiers import Frontier
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.chart import Chart
 from uncurse.report.charts_lines import MOST_COLORS, stack
 from uncurse.report.document import Document, Section
 from uncurse.report.grid import Figure
 from uncurse.report.marks import axis, panel
+from uncurse.report.pages import planning_parts as parts
 from uncurse.report.pages.budget_slider import Rows, by_channel, capped, frontier_grids, slider, totals
 
 

@@ -6,13 +6,13 @@ from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
 from uncurse.planning.exhibits import nearby_plans, response_curves
 from uncurse.planning.plan import Plan
-from uncurse.report import plan_exhibits as exhibits
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.charts_rows import MOST_ROWS, ladder
 from uncurse.report.document import Block, Document, Facts, Section
 from uncurse.report.grid import SHARE, SIGNED, TEXT, Column, Figure, Grid, estimate_columns
 from uncurse.report.numbers import amount
+from uncurse.report.pages import plan_exhibits as exhibits
+from uncurse.report.pages import planning_parts as parts
 from uncurse.report.pages.budget_slider import by_channel, frontier_grids, slider
 
 _EQUAL_RETURN = "Equal return: no limit holds the amount, so it stops where its next dollar matches the rest."

@@ -8,7 +8,6 @@ from uncurse.inference.estimate import Estimate
 from uncurse.planning.exhibits import ResponseCurve
 from uncurse.planning.plan import Allocation, ArmPlan, Plan
 from uncurse.planning.results import Context
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.chart import BLUE, FAINT, PALE_BLUE, PALE_ORANGE, Chart, Key, Spec
 from uncurse.report.charts_lines import TODAY_KEY, TODAY_LINE, band, band_keys, histogram
@@ -16,6 +15,7 @@ from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, larg
 from uncurse.report.grid import GROWTH, SIGNED, TEXT, Column, Grid, estimate_columns
 from uncurse.report.marks import DATES, axis, dot, layer, panel
 from uncurse.report.numbers import amount
+from uncurse.report.pages import planning_parts as parts
 
 _MOST_CURVES = 12
 

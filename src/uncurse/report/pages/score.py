@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from uncurse.planning.scoring import Score
-from uncurse.report import planning_parts as parts
 from uncurse.report import wording
 from uncurse.report.charts_rows import MOST_ROWS, Series, before_and_after, ladder, largest
 from uncurse.report.document import Document, Section
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.marks import axis
 from uncurse.report.numbers import amount
+from uncurse.report.pages import planning_parts as parts
 
 
 def document(score: Score) -> Document:
