@@ -1,11 +1,13 @@
 """Running blocks of work on all cores. Kernels release the GIL, so threads suffice."""
 
 import os
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -16,6 +18,8 @@ R = TypeVar("R")
 
 _WORTH_A_THREAD = 0.02  # seconds for one item
 _MOST_THREADS = 8  # each holds a block in memory
+_LOCK, _LIMITS = threading.Lock(), ExitStack()
+_CALLERS: list[None] = []
 
 
 def n_cores() -> int:
@@ -24,13 +28,26 @@ def n_cores() -> int:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Our matrix products are small, and after each one BLAS's idle threads spin on cores that we need."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    """Hold BLAS to one thread until the last caller, on any thread, has left.
+
+    Our matrix products are small: idle BLAS threads spin on cores that we need, and their number
+    changes the rounding, which a sampler magnifies.
+    """
+    with _LOCK:
+        _CALLERS.append(None)
+        _LIMITS.enter_context(_thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
+    try:
         yield
+    finally:
+        with _LOCK:
+            _CALLERS.pop()
+            if not _CALLERS:
+                _LIMITS.close()
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _thread_pools(_: bool) -> ThreadpoolController:
+    """The libraries loaded now. SciPy brings its own BLAS, so they are looked up again once it has."""
     return ThreadpoolController()
 
 

@@ -9,6 +9,7 @@ from uncurse.fitting.resimulating import one_draw, resimulate
 from uncurse.formats.fit_settings import Settings as FitSettings
 from uncurse.formats.fitted_model import FittedModel
 from uncurse.formats.histories.history import History
+from uncurse.parallel import single_threaded_blas
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
 from uncurse.planning.settings import Settings
@@ -53,6 +54,7 @@ class Job:
         return cls(world, truth, resimulate(model, truth.channels, rng), fitting, planning)
 
 
+@single_threaded_blas()
 def run(job: Job) -> Trial:
     refitted = fit_history(job.history, job.fitting)
     plan, truth = best_plan(Problem.of(refitted, job.planning)), _plainly(job.truth, job.planning).task

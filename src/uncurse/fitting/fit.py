@@ -29,7 +29,6 @@ _SHORTEST_OTHERWISE = 18
 _SPARE_ROWS = 8
 
 
-@single_threaded_blas()
 def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     """Fit the built-in marketing mix model.
 
@@ -126,9 +125,10 @@ def fit_history(
     from uncurse.fitting.diagnosis import diagnose
     from uncurse.fitting.posterior import sample_posterior
 
-    posterior = sample_posterior(history, settings, on_progress=on_progress)
-    baseline, added = posterior.expected()
-    diagnostics = diagnose(posterior, baseline + sum(added.values()), added)
+    with single_threaded_blas():
+        posterior = sample_posterior(history, settings, on_progress=on_progress)
+        baseline, added = posterior.expected()
+        diagnostics = diagnose(posterior, baseline + sum(added.values()), added)
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if not posterior.has_converged:

@@ -51,8 +51,12 @@ _SETTINGS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 
 
 def summing_helper(function: F) -> F:
-    """Compile a helper whose sums may be reordered, which lets reductions use SIMD."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+    """Compile a helper whose sums may be reordered, which lets reductions use SIMD.
+
+    It is merged into its caller. Left apart, its first run and its cached copy would order sums
+    differently, and one seed would give two models.
+    """
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_SETTINGS)(function)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
