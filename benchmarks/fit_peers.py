@@ -4,7 +4,7 @@ pymc      effective draws per CPU second on examples/history.csv, and the time f
 meridian  effective draws per CPU second on the same history (1.5 min)
 accuracy  forecasts of the last 13 weeks of the public national histories, beside PyMC-Marketing's (2 min)
 geo       Meridian's geo sample (3 min). Meridian is cut to 200 iterations, so the ratio is a lower bound.
-geo-long  the same with 1,000 iterations, still a fraction of a usual run (about 9 min; only when named)
+          With 500 it needs over 24 GB.
 public    convergence on every public history, with no peer (1 min)
 """
 
@@ -115,11 +115,11 @@ def accuracy():
         print(f"{one['path'].name:40} {ours(**one)[0].holdout_error:7.2%} {peer['error']:7.2%}")
 
 
-def geo(sampler=SHORT_RUN):
+def geo():
     seconds, megabytes = command_seconds("fit", GEO["path"])
     print(f"`uncurse fit`, to convergence: {seconds:.1f} CPU s and {megabytes:.0f} MB")
-    peer = run_peer("meridian", "fit_meridian", cases=[GEO_PEER | {"sampler": sampler}])[0]
-    print(f"Meridian, {sampler}: {peer['seconds']:.0f} s for {peer['ess']:.0f} effective draws")
+    peer = run_peer("meridian", "fit_meridian", cases=[GEO_PEER | {"sampler": SHORT_RUN}])[0]
+    print(f"Meridian, {SHORT_RUN}: {peer['seconds']:.0f} s for {peer['ess']:.0f} effective draws")
     print(f"Ratio: at least {peer['seconds'] / seconds:.1f}×")
 
 
@@ -136,12 +136,11 @@ def public():
 
 
 ROWS = {row.__name__: row for row in (pymc, meridian, accuracy, geo, public)}
-ROWS["geo-long"] = lambda: geo(SHORT_RUN | {"n_adapt": 250, "n_keep": 250})
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(ROWS):
         raise SystemExit(f"There is no row {unknown.pop()!r}. Choose among {', '.join(ROWS)}.")
     ours(**EXAMPLE)  # compiles, or loads what was compiled
-    for name in sys.argv[1:] or list(ROWS)[:-1]:
+    for name in sys.argv[1:] or ROWS:
         print(f"\n{name}", flush=True)
         ROWS[name]()

@@ -217,6 +217,7 @@ def _health(plan: Plan) -> Section:
     figures = [
         Figure("Warnings about the model", f"{n_warnings}, shown at the top" if n_warnings else "None"),
         *(Figure(*check) for check in context.source.checks),
+        *(Figure(*check) for check in context.source.checks),
         Figure(
             "Amounts beyond any spend observed", f"{beyond:,} of {len(plan.channels):,}" if beyond else None
         ),
