@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 import uncurse
-from benchmarks.synthetic import REVENUE, HillDraws, hill_draws
+from benchmarks.synthetic import REVENUE, HillDraws, hill_draws, spends
 
 BUDGET = 300.0
 GREEDY_STEPS = 400
@@ -39,10 +39,6 @@ class Mean:
 
     def __format__(self, spec):
         return f"{self.value:{spec}} ± {self.error:{spec}}"
-
-
-def spends(plan):
-    return np.array([arm.spend for arm in plan.channels])
 
 
 def height_errors(rng, n_draws):

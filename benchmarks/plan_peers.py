@@ -19,7 +19,7 @@ import numpy as np
 
 import uncurse
 from benchmarks.harness import PEERS, SHARED, cpu_seconds, run_peer
-from benchmarks.synthetic import REVENUE, TEN_MULTIPLES, hill_draws
+from benchmarks.synthetic import REVENUE, TEN_MULTIPLES, hill_draws, spends
 
 BOUNDS = (0.0, 2.0)  # mmm-framework's default, and wide enough that an S-curve may be left unfunded
 TOLERANCE = 1e-4  # the relative gap to which we prove a plan
@@ -34,10 +34,6 @@ class Row:
     seconds: tuple[float, float]
     values: tuple[float, float]
     yardstick: str
-
-
-def spends(plan):
-    return np.array([arm.spend for arm in plan.channels])
 
 
 def worst_tenth(values):

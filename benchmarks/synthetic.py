@@ -113,3 +113,7 @@ def media_model(n_draws, n_channels, *, n_geos=1, n_periods=156, s_shaped=False,
         channels.append(Channel(name, spend, spend, curve, carryover))
     geos = tuple(f"g{geo}" for geo in range(n_geos)) if n_geos > 1 else ()
     return MediaModel(tuple(channels), np.datetime64("2022-01-03") + 7 * weeks[:, 0], REVENUE, geos)
+
+
+def spends(plan):
+    return np.array([arm.spend for arm in plan.channels])

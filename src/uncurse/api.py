@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from uncurse.errors import InputError
-from uncurse.fitting.fit import FIT_OPTIONS, fit
+from uncurse.fitting.fit import FIT_OPTIONS, TABLE_OPTIONS, fit
 from uncurse.formats.loading import load_model
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import Frontier, trace_frontier
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from uncurse.auditing.result import Audit
-
-_TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 
 
 @single_threaded_blas()
@@ -124,7 +122,7 @@ def _problem(source: Any, options: dict[str, Any]) -> Problem:
 def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
     """The plan's settings, and the options that are for reading or fitting its source."""
     given = {name: value for name, value in options.items() if value is not None}
-    others = {name: given.pop(name) for name in (*_TABLE_OPTIONS, *FIT_OPTIONS) if name in given}
+    others = {name: given.pop(name) for name in (*TABLE_OPTIONS, *FIT_OPTIONS) if name in given}
     return Settings.of(given), others
 
 
@@ -136,7 +134,7 @@ def _opened(source: Any, settings: Settings, options: dict[str, Any]) -> MediaMo
         from uncurse.formats.curve_table import is_curve_table, read_curves
         from uncurse.formats.tables.table import read_table
 
-        table = read_table(source, **{name: options[name] for name in _TABLE_OPTIONS if name in options})
+        table = read_table(source, **{name: options[name] for name in TABLE_OPTIONS if name in options})
         if not is_curve_table(table):
             return fit(table, level=settings.level, seed=settings.seed, **options)
         opened = read_curves(table)

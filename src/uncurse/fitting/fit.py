@@ -21,7 +21,7 @@ from uncurse.response.source import Source
 
 ROLE_OPTIONS = ("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel")
 _MODEL_OPTIONS = ("carryover", "saturation", "max_lag", "pooling", "draws", "tune", "chains")
-_TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
+TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 # The options that mean something only to a fit. A command that also plans shares the rest with it.
 FIT_OPTIONS = (*ROLE_OPTIONS, *_MODEL_OPTIONS, "lift_tests", "roas_priors")
 _SHORTEST = {"day": 56, "week": 26}
@@ -78,7 +78,7 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
     from uncurse.formats.histories.reading import read_history
     from uncurse.formats.tables.table import read_table
 
-    known = [*FIT_OPTIONS, *_TABLE_OPTIONS, "seed"]
+    known = [*FIT_OPTIONS, *TABLE_OPTIONS, "seed"]
     given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
 
     def among(names: Sequence[str]) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
 
     settings, history = Settings(**among((*_MODEL_OPTIONS, "seed"))), source
     if not isinstance(history, History):
-        history = read_history(read_table(source, **among(_TABLE_OPTIONS)), **among(ROLE_OPTIONS))
+        history = read_history(read_table(source, **among(TABLE_OPTIONS)), **among(ROLE_OPTIONS))
     if "lift_tests" in given:
         tests = read_table(given["lift_tests"], **among(("encoding", "decimal", "date_order")))
         history = replace(history, lift_tests=read_lift_tests(tests, history))

@@ -29,9 +29,6 @@ class Estimate:
         summaries = zip(draws.mean(axis=0).tolist(), low.tolist(), high.tolist(), draws.T, strict=True)
         return [cls(*summary) for summary in summaries]
 
-    def share_below(self, threshold: float) -> float:
-        return float(np.mean(self.draws < threshold))
-
     def share_above(self, threshold: float) -> float:
         return float(np.mean(self.draws > threshold))
 

@@ -28,7 +28,7 @@ def arm_plans(
     arms, spend = problem.arms, valuation.choice.spend
     columns = _columns(problem, region, valuation, per_draw, None)
     binding, bound_by = bindings(constraints, region, spend)
-    extrapolated = (spend > arms.observed * (1 + 1e-9)).tolist()
+    extrapolated = arms.extrapolated(spend)
     rows = zip(
         *labels(arms),
         *columns,

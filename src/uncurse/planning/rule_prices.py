@@ -27,9 +27,8 @@ def rule_prices(
         limit
         for limit in constraints.limits
         if abs(limit.excess(spend, constraints.arms, budget)) <= 1e-7 * region.money
+        and (limit.amount or limit.side not in ("min", "on"))  # a minimum of zero asks for nothing
     ]
-
-    binding = [limit for limit in binding if limit.amount or limit.side not in ("min", "on")]
 
     def moved(limits: list[Limit], signs: list[float]) -> FloatArray:
         regions = [

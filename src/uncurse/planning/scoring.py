@@ -115,7 +115,7 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
         best.choice.spend.tolist() if best else repeat(None),
         Estimate.of_columns(response, level),
         context.returns(slope),
-        (spend > arms.observed * (1 + 1e-9)).tolist(),
+        arms.extrapolated(spend),
         strict=False,
     )
     return Score(

@@ -40,6 +40,10 @@ class Arms:
     def __len__(self) -> int:
         return len(self.channels)
 
+    def extrapolated(self, spend: FloatArray) -> list[bool]:
+        """For each arm, whether a plan passes the highest spend observed."""
+        return (spend > self.observed * (1 + 1e-9)).tolist()
+
     def moved(self, spend: FloatArray) -> float:
         """The money that a plan takes from some arms' current spend and gives to others."""
         assert self.current is not None
