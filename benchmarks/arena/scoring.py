@@ -41,6 +41,9 @@ def score_today(world):
 
 def score(world, source, **options):
     """Plan next year's budget from a model or curves, and compare each promise with the truth."""
+    if isinstance(source, uncurse.MediaModel):
+        options["today"] = "last-year"  # as the truth has it
+    options.setdefault("pool", False)
     plan = uncurse.optimize(source, **options)
     np.testing.assert_allclose([arm.current_spend for arm in plan.channels], world.today, rtol=1e-6)
     spend = _spend(plan)

@@ -1,6 +1,7 @@
 """The public verbs. Each takes any source: a model, curves, a file of either, or a history to fit."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from uncurse.errors import InputError
@@ -49,16 +50,23 @@ def optimize(source: Any, budget: float | None = None, **options: Any) -> Plan:
 
 
 @single_threaded_blas()
-def score(source: Any, spend: Any, *, spend_columns: Any = None, **options: Any) -> Score:
+def score(
+    source: Any, spend: Any, *, spend_columns: Any = None, plan_sheet: str | None = None, **options: Any
+) -> Score:
     """Value a typed plan against today's and the best, and list the rules that it breaks.
 
     `spend` maps each arm's name to its total, or is a table with the columns `channel`, `spend` and
     optionally `geo` or `period`, or lists the totals in the arms' order. The options are `optimize`'s;
-    the budget defaults to the plan's own total, and `spend_columns` is `fit`'s `spend`.
+    the budget defaults to the plan's own total, and `spend_columns` is `fit`'s `spend`. `plan_sheet` names
+    the plan's sheet in a workbook, as `sheet` does where the source is not itself a table.
     """
     from uncurse.formats.plan_table import read_plan
 
-    typed = read_plan(spend, **spelling_options(options))
+    if isinstance(source, str | PathLike):
+        source = load_model(source) or source
+    if plan_sheet is None and not isinstance(source, str | PathLike):
+        plan_sheet = options.pop("sheet", None)
+    typed = read_plan(spend, sheet=plan_sheet, **spelling_options(options))
     return score_plan(
         _problem(source, options | {"by": options.get("by") or typed.by, "spend": spend_columns}),
         typed.labels,

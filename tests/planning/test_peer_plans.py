@@ -42,6 +42,8 @@ def test_pymc_marketing(shared_data, name):
         "budget": weeks * run["weekly_budget"],
         "periods": weeks,
         "pattern": "flat",
+        "pool": False,
+        "today": "last-year",
         "by": "geo" if by_geo else "channel",
         "range": (0, np.inf),
         "rules": {"groups": groups},

@@ -78,13 +78,14 @@ def planning(
     ] = False,
     holdout: Annotated[str | None, _decision("crossfit (the default) or split.")] = None,
     pool: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--pool",
-            help="Shrink an imported model's marginal returns together first.",
+            "--pool/--no-pool",
+            help="Shrink marginal returns together first; the default for an imported posterior.",
             rich_help_panel="Decision",
+            show_default=False,
         ),
-    ] = False,
+    ] = None,
     pool_prior: Annotated[
         tuple[float, float] | None,
         _decision("The 90% range of marginal ROAS to shrink toward.", metavar="LOW HIGH"),

@@ -1,6 +1,7 @@
 """The one description of a planning problem, which `optimize`, `score` and `frontier` all solve."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from uncurse.response.model import MediaModel
 from uncurse.response.rescaling import rescaled
 from uncurse.response.surface import Surface
 
+# These tools give each channel its own wide prior. Robyn has no posterior, and a table has no known origin.
+_POOLED_BY_DEFAULT = ("PyMC-Marketing", "Meridian", "mmm-framework")
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -36,6 +40,8 @@ class Problem:
 
     Attributes
     ----------
+    settings
+        As given, but with `pool` set where pooling is the default for the source.
     today_response
         Each arm's response under today's plan, shape (draw, arm), if that plan is known.
     frequencies
@@ -73,6 +79,10 @@ class Problem:
         response, slopes = (None, None) if current is None else today_surface.evaluate(current)
         pooling = _pooling(source, today_surface, settings, slopes)
         today = current if surface is today_surface else None
+        if pooling is None and settings.pool is not None and surface.source.is_pooled:
+            surface = _noting_its_own_pooling(surface, settings.pool)
+        if pooling and settings.pool is None and _pools_by_default(surface, settings):
+            settings = replace(settings, pool=True)
         fitted = surface
         if pooling and settings.pool and current is not None and response is not None:
             surface = rescaled(fitted, pooling.factors)
@@ -124,6 +134,22 @@ class Problem:
                 f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has "
                 "no value. Give --value-per-unit, or set a cpa or response goal."
             )
+
+
+def _pools_by_default(surface: Surface, settings: Settings) -> bool:
+    """A replay stays as fitted, so that its figures equal the source tool's."""
+    return surface.source.tool.startswith(_POOLED_BY_DEFAULT) and not settings.history
+
+
+def _noting_its_own_pooling(surface: Surface, pool: bool) -> Surface:
+    note = "this model pooled its channels' returns as it was fitted"
+    if pool:
+        note = f"--pool changes nothing: {note}. To shrink them toward a range of your own, add --pool-prior."
+    else:
+        note = f"--no-pool changes nothing: {note}. For separate priors, fit it with --no-pooling."
+    noted = copy(surface)
+    noted.source = replace(surface.source, notes=(note, *surface.source.notes))
+    return noted
 
 
 def _pooling(

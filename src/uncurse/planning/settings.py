@@ -26,6 +26,8 @@ class Settings:
         In place of a budget, such as `{"roas": 2}` or `{"response": 1e6, "probability": 0.8}`.
     periods, history
         Plan this many future periods (a year by default), or replay the fitted history.
+    today
+        The plan to compare with: "last-year" repeats the same periods a year earlier.
     pattern
         "flat" to spread spend evenly, or a table with one row per period and a column per channel.
         By default each channel keeps its own flighting.
@@ -47,7 +49,8 @@ class Settings:
     best_frequency
         Buy each reach-and-frequency channel at its best frequency.
     pool
-        For an imported model, choose the plan after shrinking marginal returns toward each other.
+        Choose the plan after shrinking marginal returns toward each other. By default this is done for a
+        future window of a PyMC-Marketing, Meridian or mmm-framework model.
     pool_prior
         The 90% range of any channel's marginal ROAS, to shrink toward instead.
     test_precision
@@ -64,6 +67,7 @@ class Settings:
     goal: Mapping[str, Any] | None = None
     periods: int | None = None
     history: bool = False
+    today: Any = None
     pattern: Any = None
     by: str = "channel"
     range: Sequence[float] | None = None
@@ -73,7 +77,7 @@ class Settings:
     value_per_unit: float | None = None
     discount_rate: float = 0.0
     best_frequency: bool = False
-    pool: bool = False
+    pool: bool | None = None
     pool_prior: Sequence[float] | None = None
     test_precision: float = 0.2
     level: float = 0.9
