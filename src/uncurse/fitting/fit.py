@@ -172,6 +172,12 @@ def _require_fittable(history: History, settings: Settings) -> None:
     (n_periods, n_geos), unit = history.outcome.shape, history.cadence.name
     if not history.spend:
         raise InputError("No channel has any spend, so there is nothing to fit. Check --spend.")
+    if not history.observed.all():
+        first = history.dates[history.observed.all(axis=1).argmin()]
+        raise InputError(
+            f"The outcome {history.outcome_name!r} is missing on {first}, and the model needs it in every "
+            "period and geo. Fill it in, or keep only the rows after the gap."
+        )
     if not np.ptp(history.outcome, axis=0).any():
         raise InputError(
             f"The outcome {history.outcome_name!r} never changes. Choose another with --outcome."

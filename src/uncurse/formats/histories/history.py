@@ -1,11 +1,11 @@
 """A history in memory: what was spent, what came of it, and what else moved it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from uncurse.arrays import DateArray, FloatArray
+from uncurse.arrays import BoolArray, DateArray, FloatArray
 from uncurse.response.dates import Cadence, cadence_of
 
 
@@ -37,10 +37,12 @@ class LiftTest:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
-    """Evenly spaced periods with no gaps. Every series has shape (period, geo).
+    """Evenly spaced periods. Every series has shape (period, geo).
 
     Attributes
     ----------
+    outcome
+        NaN where it was not recorded or the geo was not open. No other series holds NaN.
     spend
         Money, by channel.
     exposure
@@ -55,6 +57,10 @@ class History:
         Shape (geo,). Without it, a geo's size is its mean outcome.
     roles
         Each role with the columns that play it, in words, for the user to check.
+    notes
+        What was left out or read in a special way, each with the option that undoes it.
+    country
+        The ISO 3166 code, such as "GB", where the table names one country or its currency.
     """
 
     dates: DateArray
@@ -70,6 +76,7 @@ class History:
     is_money: bool = True
     roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    country: str | None = None
 
     def __repr__(self) -> str:
         return (
@@ -93,25 +100,38 @@ class History:
         return {**self.spend, **self.exposure, **self.organic}
 
     @property
+    def observed(self) -> BoolArray:
+        """Where the outcome is known, shape (period, geo)."""
+        return ~np.isnan(self.outcome)
+
+    @property
     def sizes(self) -> FloatArray:
         """Each geo's share of the market."""
-        sizes = np.abs(self.outcome).mean(axis=0) if self.population is None else self.population
-        sizes = np.maximum(sizes, 1e-6 * sizes.max())
+        sizes = self.population
+        if sizes is None:
+            sizes = np.nansum(np.abs(self.outcome), axis=0) / np.maximum(self.observed.sum(axis=0), 1)
+        sizes = np.maximum(sizes, 1e-6 * sizes.max() or 1.0)
         return sizes / sizes.sum()
 
     def head(self, n_periods: int) -> "History":
         """The history as it stood after `n_periods`."""
+        return replace(
+            self.with_series(lambda values: values[:n_periods]),
+            dates=self.dates[:n_periods],
+            lift_tests=tuple(test for test in self.lift_tests if test.last < n_periods),
+        )
 
-        def cut(series: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
-            return {name: values[:n_periods] for name, values in series.items()}
+    def with_series(self, change: Callable[[FloatArray], FloatArray]) -> "History":
+        """The history with `change` applied to each of its series."""
+
+        def changed(series: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
+            return {name: change(values) for name, values in series.items()}
 
         return replace(
             self,
-            dates=self.dates[:n_periods],
-            outcome=self.outcome[:n_periods],
-            spend=cut(self.spend),
-            exposure=cut(self.exposure),
-            organic=cut(self.organic),
-            controls=cut(self.controls),
-            lift_tests=tuple(test for test in self.lift_tests if test.last < n_periods),
+            outcome=change(self.outcome),
+            spend=changed(self.spend),
+            exposure=changed(self.exposure),
+            organic=changed(self.organic),
+            controls=changed(self.controls),
         )
