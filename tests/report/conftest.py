@@ -12,6 +12,7 @@ import uncurse
 from uncurse.auditing.result import Audit
 from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Trial
 from uncurse.formats.fit_settings import Settings
+from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
 from uncurse.formats.histories.history import History
 from uncurse.response.source import Source
@@ -36,7 +37,7 @@ def fitted():
     spend = {channel.name: channel.spend for channel in channels}
     baseline = np.full(channels[0].spend.shape, 2e4)
     outcome = baseline + 2 * sum(spend.values()) + np.random.default_rng(0).normal(0, 500, baseline.shape)
-    return FittedModel(
+    made = FittedModel(
         channels,
         model.dates,
         model.source,
@@ -47,6 +48,7 @@ def fitted():
         baseline=baseline,
         contributions={name: 2 * money for name, money in spend.items()},
     )
+    return graded(made)
 
 
 def audited():

@@ -36,7 +36,6 @@ def diagnose(posterior: Posterior, fitted: FloatArray, added: dict[str, FloatArr
             *_alike(posterior),
             *_outliers(posterior),
             *_breaks(posterior),
-            *_too_large(history, added),
         ),
     )
     return _validated(found, history, posterior.settings) if posterior.settings.validate else found
@@ -149,14 +148,4 @@ def _breaks(posterior: Posterior) -> list[str]:
     return [
         f"The outcome seems to step to a new level around {listed(dates)}, and the baseline is allowed to "
         "jump there. If you know the cause, add it as a control."
-    ]
-
-
-def _too_large(history: History, added: dict[str, FloatArray]) -> list[str]:
-    share = sum(values.sum() for values in added.values()) / np.abs(history.outcome).sum()
-    if share < 0.9:
-        return []
-    return [
-        f"Media are credited with {share:.0%} of {history.outcome_name}, which is more than is plausible. "
-        "Spend may follow demand: add what drives demand as a control, or a lift test."
     ]

@@ -15,6 +15,7 @@ from uncurse.formats.fit_settings import (
     Settings,
     spelling_options,
 )
+from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import FittedModel
 from uncurse.formats.histories.history import History
 from uncurse.formats.model_limits import require_small_array, require_within_limits
@@ -145,9 +146,10 @@ def fit_history(
         notes=notes,
         warnings=warnings,
         checks=diagnostics.checks(history.cadence.name),
+        adjustments=history.notes,
     )
     n_lead_in = posterior.scaled.n_lags - 1
-    return FittedModel(
+    model = FittedModel(
         posterior.channels[: len(history.spend)],
         np.concatenate([_dates_before(history, n_lead_in), history.dates]),
         source,
@@ -160,6 +162,7 @@ def fit_history(
         contributions=added,
         level=level,
     )
+    return graded(model)
 
 
 def _dates_before(history: History, n_periods: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The result of a fit, which is also what a saved model holds."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from uncurse.formats.fit_settings import Settings
 from uncurse.formats.histories.history import History
 from uncurse.inference.estimate import Estimate
 from uncurse.response.model import MediaModel
+from uncurse.response.source import Source, Trust
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,6 +87,12 @@ class FittedModel(MediaModel, Displayable):
     level: float = field(default=0.9)
 
     @property
+    def trust(self) -> Trust:
+        """The fit's `grade`, which is "good", "weak" or "unusable", and the `reasons` for it."""
+        assert self.source.trust is not None, "fitting and loading both grade a model"
+        return self.source.trust
+
+    @property
     def fitted(self) -> FloatArray:
         """The outcome that the model expects, shape (period, geo)."""
         return self.baseline + np.sum(list(self.contributions.values()), axis=0)
@@ -111,6 +118,12 @@ class FittedModel(MediaModel, Displayable):
             for draws in (response / spend, slope)
         ]
 
+    def with_source(self, source: Source) -> "FittedModel":
+        """The same fit, described anew. Its returns are not worked out again."""
+        described = replace(self, source=source)
+        vars(described)["_returns"] = self._returns
+        return described
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON that `uncurse fit --json` prints."""
         found = asdict(self.diagnostics)
@@ -119,10 +132,11 @@ class FittedModel(MediaModel, Displayable):
             "level": self.level,
             "n_draws": self.n_draws,
             "outcome": self.source.outcome,
+            "trust": self.trust.to_dict(),
             **found,
             "findings": list(found["findings"]),
             "roles": {role: list(columns) for role, columns in self.history.roles.items()},
-            "warnings": list(self.source.warnings),
+            "warnings": list(self.source.doubts),
             "notes": list(self.source.notes),
             "channels": [
                 {
@@ -130,6 +144,8 @@ class FittedModel(MediaModel, Displayable):
                     "spend": float(self.history.spend[channel.name].sum()),
                     "roas": self.roas[channel.name].to_dict(),
                     "marginal_roas": self.marginal_roas[channel.name].to_dict(),
+                    "prior_led": channel.name in self.source.prior_led,
+                    "prob_follows_demand": self.source.prob_follows_demand.get(channel.name),
                     "carryover": channel.carryover.family,
                     "saturation": "s-shaped" if channel.saturation.shape.size > 1 else "concave",
                 }

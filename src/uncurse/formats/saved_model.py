@@ -15,6 +15,7 @@ from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing
 from uncurse.formats.fit_settings import Settings
+from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
 from uncurse.formats.histories.history import History, LiftTest
 from uncurse.formats.model_limits import require_small_array, require_within_limits
@@ -22,7 +23,7 @@ from uncurse.formats.netcdf import open_netcdf
 from uncurse.response.carryover import Carryover
 from uncurse.response.model import Channel
 from uncurse.response.saturation import Family, Saturation
-from uncurse.response.source import Source
+from uncurse.response.source import Source, Trust
 
 VERSION = 1
 _SERIES = ("spend", "exposure", "organic", "controls")
@@ -144,10 +145,10 @@ def read_saved_model(path: Path) -> FittedModel:
 
         described = json.loads(file.attrs["uncurse"])
         history = _history(read, described, "constant_data/population" in file)
-        return FittedModel(
+        model = FittedModel(
             _channels(read, described),
             read("constant_data/model_date").astype("datetime64[D]"),
-            Source(**_with_tuples(described["source"])),
+            _source(described["source"], history),
             history.geos,
             described["n_lead_in"],
             history=history,
@@ -157,6 +158,13 @@ def read_saved_model(path: Path) -> FittedModel:
             contributions=dict(zip(described["contributions"], read("fitted/contribution"), strict=True)),
             level=described["level"],
         )
+    return model if model.source.trust else graded(model)
+
+
+def _source(saved: dict[str, Any], history: History) -> Source:
+    """The earliest files hold neither a grade nor which of their notes are adjustments."""
+    trust = Trust(**_with_tuples(saved["trust"])) if saved.get("trust") else None
+    return Source(**{"adjustments": history.notes, **_with_tuples(saved), "trust": trust})
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,28 @@
 """What a plan must say about where its curves came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+_LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How far a fit can be trusted, and why no further.
+
+    Attributes
+    ----------
+    intervals_hold
+        False where a reason is a fault that the intervals do not allow for, so that high odds mean little.
+    """
+
+    grade: Literal["good", "weak", "unusable"]
+    reasons: tuple[str, ...] = ()
+    intervals_hold: bool = True
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"grade": self.grade, "reasons": list(self.reasons)}
 
 
 @dataclass(frozen=True)
@@ -25,6 +47,15 @@ class Source:
         Sentences for the plan. A warning, such as chains that have not converged, opens the output.
     checks
         Figures on the model's health, each as a label and its text.
+    adjustments
+        Those of the notes that say what was left out of the user's data or changed in it, or in today's
+        plan. They come right after the answer.
+    trust
+        The grade of a built-in fit. Other sources do not hold what a grade needs.
+    prior_led
+        The channels whose return the data cannot tell from zero, so that its size is mostly the prior's.
+    prob_follows_demand
+        By channel, the chance that its spend rises when people are already buying. Empty if not assessed.
     """
 
     tool: str = "sampled curves"
@@ -36,3 +67,18 @@ class Source:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     checks: tuple[tuple[str, str], ...] = ()
+    adjustments: tuple[str, ...] = ()
+    trust: Trust | None = None
+    prior_led: tuple[str, ...] = ()
+    prob_follows_demand: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Every warning: those on the fit as a whole, and those on the draws."""
+        return tuple(dict.fromkeys((*(self.trust.reasons if self.trust else ()), *self.warnings)))
+
+    @property
+    def follows_demand(self) -> tuple[str, ...]:
+        """The channels that more likely follow demand than not, the likeliest first."""
+        odds = self.prob_follows_demand
+        return tuple(sorted((name for name in odds if odds[name] >= _LIKELY), key=lambda name: -odds[name]))
