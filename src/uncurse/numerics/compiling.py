@@ -5,10 +5,8 @@ from typing import Any, TypeVar
 
 import numba
 import numba.extending
-from numba.core.ccallback import CFunc
-from numba.core.sigutils import normalize_signature
 
-from uncurse.numerics.kernel_cache import cached
+from uncurse.numerics.kernel_cache import cached, cached_callback
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,23 +17,17 @@ _SUMMING = _SETTINGS | {"fastmath": {"contract", "reassoc", "nsz"}}
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cached(numba.njit(nogil=True, **_SETTINGS)(function), function)
+    return cached(numba.njit(nogil=True, **_SETTINGS)(function), function, _SETTINGS)
 
 
 def summing_kernel(function: F) -> F:
     """A `kernel` whose sums may be reordered, which lets reductions use SIMD."""
-    return cached(numba.njit(nogil=True, **_SUMMING)(function), function)
+    return cached(numba.njit(nogil=True, **_SUMMING)(function), function, _SUMMING)
 
 
 def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function that foreign code calls at its `address`. It is cached like a `kernel`."""
-
-    def compiled(function: Callable[..., Any]) -> Any:
-        made = cached(CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"}), function)
-        made.compile()
-        return made
-
-    return compiled
+    return lambda function: cached_callback(function, signature, {"error_model": "numpy"})
 
 
 def helper(function: F) -> F:

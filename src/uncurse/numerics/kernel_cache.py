@@ -1,96 +1,111 @@
-"""The disk cache of compiled kernels. This is the only module that knows numba's cache from inside.
+"""The disk cache of compiled kernels. This is the only module that knows numba from inside.
 
-By itself that cache stops a run on a full disk or without a folder to write to, misses a change to a
-callee in another file, and can pair an index with another kernel's code after a failed or parallel write.
+By itself numba's cache stops a run on a full disk or without a folder to write to, misses a change to a
+callee or a constant in another file, and can pair an index with another kernel's code after a failed or
+parallel write. Its private names may change in any release, so whatever goes wrong with them is met by
+compiling: that costs time, and cannot change a number.
 """
 
-import hashlib
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from inspect import isfunction, ismodule
-from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.runtime import rtsys
+import numba
 
 from uncurse import progress
+from uncurse.numerics.fingerprint import fingerprint
+
+_FIRST_RUN = "Compiling for this machine. Later runs like this one will be faster."
+_NO_FOLDER = "Compiling on every run, since no cache folder can be written. Set NUMBA_CACHE_DIR to one."
+_UNKNOWN_RELEASE = (
+    f"Compiling on every run, since the cache of numba {numba.__version__} is not understood. Upgrade "
+    "uncurse, or install an earlier numba."
+)
 
 
-def cached(compiled: Any, function: Callable[..., Any]) -> Any:
+def cached(compiled: Any, function: Callable[..., Any], settings: dict[str, Any]) -> Any:
     """Cache beside the source, or else in the user's cache folder. With neither, only compile."""
-    try:
-        compiled._cache = _Cache(function)
-    except RuntimeError:
-        compiled._cache = _NoCache()
+    with suppress(Exception):
+        compiled._cache = _Cache(function, settings, compiled._cache)
     return compiled
 
 
-class _NoCache(NullCache):  # type: ignore[misc]
-    def load_overload(self, *_: Any) -> None:
-        progress.announce(
-            "Compiling on every run, since no cache folder can be written. Set NUMBA_CACHE_DIR to one."
+def cached_callback(function: Callable[..., Any], signature: Any, settings: dict[str, Any]) -> Any:
+    """Like `numba.cfunc`, which compiles before a cache could be attached."""
+    with suppress(Exception):
+        from numba.core.ccallback import CFunc
+
+        made = cached(
+            CFunc(function, (signature.args, signature.return_type), {}, settings), function, settings
         )
+        made.compile()
+        return made
+    return numba.cfunc(signature, **settings)(function)
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file: Any = _Labelled(self._cache_file)
+class _Cache:
+    """Numba's cache, with each signature joined to the kernel's fingerprint. It never raises."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Cached code needs only numba's runtime. The base class also imports the compiler, in 0.3 s.
-        rtsys.initialize(context)
+    def __init__(self, function: Callable[..., Any], settings: dict[str, Any], no_cache: Any) -> None:
+        self._function, self._settings, self._no_cache = function, settings, no_cache
+        self._store: Any = None
+        self._notice = _FIRST_RUN
+        try:
+            from numba.core.caching import FunctionCache
+
+            store = FunctionCache(function)
+            store._cache_file = _Labelled(store._cache_file)
+            self._store = store
+        except Exception as error:  # noqa: BLE001
+            self._notice = _NO_FOLDER if isinstance(error, RuntimeError) else _UNKNOWN_RELEASE
+
+    def __getattr__(self, name: str) -> Any:
+        """All else that numba asks of a cache is answered as if there were none."""
+        return getattr(self._no_cache, name)
+
+    def load_overload(self, *request: Any, **named: Any) -> Any:
         found = None
-        with suppress(OSError):
-            found = self._load_overload(signature, context)
+        try:
+            if self._store is not None:
+                found = self._load(*request, **named)
+        except Exception:  # noqa: BLE001
+            self._store, self._notice = None, _UNKNOWN_RELEASE
         if found is None:
-            progress.announce("Compiling for this machine. Later runs like this one will be faster.")
+            progress.announce(self._notice)
         return found
 
-    def save_overload(self, *entry: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(*entry)
+    def save_overload(self, *entry: Any, **named: Any) -> None:
+        with suppress(Exception):
+            signature, code = entry
+            self._store.save_overload(self._key(signature), code, **named)
 
-    def _index_key(self, *key: Any) -> tuple[Any, ...]:
-        return *super()._index_key(*key), *sorted(map(_digest, _callee_files(self._py_func)))
+    def _load(self, signature: Any, context: Any) -> Any:
+        from numba.core.runtime import rtsys
+
+        # Cached code needs only numba's runtime. Its own `load_overload` also imports the compiler, in 0.3 s.
+        rtsys.initialize(context)
+        return self._store._load_overload(self._key(signature), context)
+
+    def _key(self, signature: Any) -> tuple[Any, str]:
+        arguments = getattr(signature, "args", signature)
+        return signature, fingerprint(self._function, self._settings, arguments)
 
 
 class _Labelled:
     """Cache files whose code is stored with its key, and used only under that key."""
 
     def __init__(self, files: Any) -> None:
-        self._files, self.flush = files, files.flush
+        self._save, self._load, self.flush = files.save, files.load, files.flush
 
     def save(self, key: Any, code: Any) -> None:
-        self._files.save(key, (key, code))
+        self._save(key, (key, code))
 
     def load(self, key: Any) -> Any:
-        stored = self._files.load(key)
+        try:
+            stored = self._load(key)
+        except Exception:  # noqa: BLE001
+            # A file is damaged, or names a class that is gone. Nothing could be saved beside it.
+            with suppress(OSError):
+                self.flush()
+            return None
         return stored[1] if stored and stored[0] == key else None
-
-
-def _callee_files(function: Any) -> set[str]:
-    """The other files that hold something that a function calls, however indirectly."""
-    seen, waiting = {function}, [function]
-    while waiting:
-        caller = waiting.pop()
-        names = caller.__code__.co_names
-        found = [caller.__globals__.get(name) for name in names]
-        found += [vars(module).get(name) for module in found if ismodule(module) for name in names]
-        for callee in (getattr(each, "py_func", each) for each in found if callable(each)):
-            if isfunction(callee) and callee not in seen and _is_ours(callee):
-                seen.add(callee)
-                waiting.append(callee)
-    return {each.__code__.co_filename for each in seen} - {function.__code__.co_filename}
-
-
-def _is_ours(function: Any) -> bool:
-    return function.__module__.partition(".")[0] not in ("numpy", "numba", *sys.stdlib_module_names)
-
-
-@cache
-def _digest(file: str) -> str:
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
