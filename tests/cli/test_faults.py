@@ -152,3 +152,46 @@ def test_kernels_run_and_are_cached_wherever_that_is_possible(tmp_path):
     write_callee(3)
     assert outcome(prelude="resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))") == ("3 3.0", compiling)
     assert outcome(home="__pycache__") == ("3 3.0", ["Compiling on every run"])
+
+
+@pytest.mark.parametrize(
+    ("redirect", "code", "error"),
+    [
+        (">&-", 0, ""),
+        (">&- 2>&-", 0, ""),
+        ("1</dev/null", 2, "Error: Cannot write the output: Bad file descriptor. Send it somewhere else.\n"),
+        ("", 1, ""),  # into a pipe whose reader has gone
+    ],
+)
+@pytest.mark.parametrize("printing", ["print('{}')", "open_console().print('plan')"])
+def test_a_closed_standard_output_gives_no_traceback(printing, redirect, code, error, tmp_path):
+    body = (
+        f"from uncurse.report.terminal.console import open_console; pathlib.Path('done').touch(); {printing}"
+    )
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        ["sh", "-c", f'exec "$0" -c "$1" {redirect}', sys.executable, COMMAND.format(f"    {body}")],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (code, error)
+    assert (tmp_path / "done").exists()
+
+
+def test_a_bundler_that_aborts_is_an_error_and_leaves_nothing_behind(tmp_path):
+    (tmp_path / "plan.html").write_text("earlier")
+    body = """
+    import builders, uncurse
+    plan = uncurse.optimize(builders.problem_p())
+    resource.setrlimit(resource.RLIMIT_AS, (8 * 2**30,) * 2)
+    plan.save("plan.html")
+    """
+    code, _, err = run(body, tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
+    assert (code, "Traceback" in err) == (2, False)
+    assert "Error: Cannot bundle the page's chart library" in err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"plan.html": "earlier"}

@@ -27,6 +27,7 @@ for module in (plan, score, frontier, fit, audit, choose, curse, simulate):
 
 
 def main() -> None:
+    _stand_in_for_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks is spelled out
     try:
@@ -40,10 +41,20 @@ def main() -> None:
     except MemoryError:
         _fail("This needs more memory than is free. Use fewer draws, channels or geos, or a larger machine.")
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EPIPE):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the same write again as it ends
-        _fail(f"Cannot write the output: {error.strerror}. Free some space.")
+        if error.errno == errno.EPIPE:  # a reader such as `head` has had enough; Typer and Rich end so too
+            sys.exit(1)
+        way_out = "Send it somewhere else" if error.errno == errno.EBADF else "Free some space"
+        _fail(f"Cannot write the output: {error.strerror}. {way_out}.")
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Python has None for a stream that was closed at the start, as by `>&-`."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", closefd=False))
 
 
 def _fail(message: str) -> NoReturn:

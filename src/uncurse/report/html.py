@@ -1,9 +1,13 @@
 """A document as one self-contained page, or as its summary in a notebook."""
 
+import os
+import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
@@ -52,14 +56,35 @@ def _library() -> str:
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
     progress.announce("Bundling the chart library. Later pages will be faster.")
-    import vl_convert
-
-    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    script = _bundled()
     with suppress(OSError, InputError):  # a read-only home only costs time
         kept.parent.mkdir(parents=True, exist_ok=True)
         with replacing(kept) as draft:
             draft.write_text(script, encoding="utf-8")
     return script
+
+
+def _bundled() -> str:
+    """In a process of its own, since the bundler aborts where it cannot reserve vast address space."""
+    import subprocess
+
+    code = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    with TemporaryDirectory() as folder:  # which takes any core dump away with it
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": paths},
+            capture_output=True,
+        )
+    if done.returncode:
+        causes = re.findall(r"(?:Fatal|\w*Error:) .*", done.stderr.decode(errors="replace"))
+        raise InputError(
+            f"Cannot bundle the page's chart library: {causes[-1] if causes else 'the bundler stopped.'} It "
+            "fails under a limit on address space (ulimit -v). Write one page without that limit, after "
+            "which the library is kept, or write .xlsx, .csv or .json."
+        )
+    return done.stdout.decode()
 
 
 def _reach(slider: Slider) -> float:
