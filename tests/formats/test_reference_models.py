@@ -1,6 +1,7 @@
 """The readers against real fits, with the numbers that the peers worked out for them."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -96,3 +97,27 @@ def test_robyn_selected_model(shared_data):
     summary = pd.DataFrame(json.loads(path.read_text())["ExportedModel"]["summary"]).set_index("variable")
     theirs = summary.loc[list(curves.arms.channels), "decompAgg"]
     np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0][0], theirs, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name", ["geometric", "geometric/Robyn_202701041236_rf1", "weibull_cdf", "weibull_pdf"]
+)
+def test_robyn_3_12_in_total_and_period_by_period(shared_data, name):
+    folder = shared_data / "models" / "robyn" / f"v3.12.1_{name}"
+    (selected,) = folder.glob("RobynModel-*_*.json")
+    fitted = json.loads(selected.read_text())["InputCollect"]["paid_media_selected"]
+    ids = pd.read_csv(folder / "pareto_hyperparameters.csv")["solID"].tolist()
+    totals = pd.read_csv(folder / "pareto_aggregated.csv").pivot(index="solID", columns="rn")
+    weekly = pd.read_csv(folder / "pareto_alldecomp_matrix.csv").set_index(["ds", "solID"])
+    assert sorted(weekly.index.levels[1]) == sorted(ids)
+    for source, models in ((folder, ids), (selected, [selected.stem.partition("-")[2]])):
+        model = load(source)
+        curves = replay(model)
+        assert model.source.tool == "Robyn 3.12.1"
+        np.testing.assert_allclose(curves.arms.current, totals["total_spend"][fitted].iloc[0], rtol=1e-12)
+        theirs = totals["xDecompAgg"].loc[models, fitted]
+        np.testing.assert_allclose(curves.evaluate(curves.arms.current)[0], theirs, rtol=1e-9)
+        for period in range(model.n_lead_in, len(model.dates), 26):
+            only = replay(replace(model, multiplier=np.eye(len(model.dates))[None, None, period]))
+            week = weekly.loc[str(model.dates[period])].loc[models, fitted]
+            np.testing.assert_allclose(only.evaluate(only.arms.current)[0], week, rtol=1e-8, atol=1e-3)

@@ -1,11 +1,13 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from formats.peer_models.robyn_exports import IDS, write_export
 
 from uncurse.errors import InputError
 from uncurse.formats.loading import load
+from uncurse.formats.models.robyn import files
 from uncurse.response.window import replay
 
 SELECTED = f"RobynModel-{IDS[0]}.json"
@@ -93,3 +95,43 @@ def test_a_fault_is_named(cause, tmp_path):
     write_export(tmp_path)
     with pytest.raises(InputError, match=cause):
         load(change_json(tmp_path, FAULTS[cause]))
+
+
+def as_all_models(folder, fronts):
+    """What `csv_out = "all"` leaves: the models that were rejected too, and no pareto_aggregated.csv."""
+    (folder / "pareto_aggregated.csv").rename(folder / "all_aggregated.csv")
+    settings = pd.read_csv(folder / "pareto_hyperparameters.csv", index_col=0)
+    settings.assign(robynPareto=fronts).to_csv(folder / "all_hyperparameters.csv", na_rep="NA")
+    (folder / "pareto_hyperparameters.csv").unlink()
+
+
+@pytest.mark.parametrize(
+    ("fronts", "decomposed", "kept"),
+    [
+        ([None, 2, 1], None, [1, 2]),
+        ([3, 1, 2], None, [1, 2]),
+        ([2, 1, 2], None, [0, 1, 2]),
+        ([1, 2, 3], [0], [0]),
+    ],
+)
+def test_of_all_models_only_the_pareto_ones_are_read(fronts, decomposed, kept, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_FEWEST_CANDIDATES", 2)
+    totals = write_export(tmp_path)
+    as_all_models(tmp_path, fronts)
+    if decomposed:
+        table = pd.DataFrame({"trend": 1.0, "solID": [IDS[at] for at in decomposed] * 2})
+        table.to_csv(tmp_path / "pareto_alldecomp_matrix.csv")
+    assert_totals(load(tmp_path), lambda multiple: totals(multiple)[kept])
+    assert load(tmp_path).n_draws == len(kept)
+    (tmp_path / SELECTED).unlink()
+    (tmp_path / "raw_data.csv").rename(tmp_path / "all_weeks.csv")
+    assert_totals(load(tmp_path), lambda multiple: totals(multiple)[kept])
+    with pytest.raises(InputError, match="only a part of Robyn's output"):
+        load(tmp_path / "all_aggregated.csv")
+
+
+def test_all_models_with_no_pareto_one_are_refused(tmp_path):
+    write_export(tmp_path)
+    as_all_models(tmp_path, None)
+    with pytest.raises(InputError, match=r"No model in all_hyperparameters\.csv is one of Robyn's Pareto"):
+        load(tmp_path)

@@ -22,6 +22,9 @@ def command(
     spread: Annotated[float, typer.Option(help="The SD of the channels' log marginal returns.")] = 0.5,
     noise: Annotated[float, typer.Option(help="The SD of the noise, as a share of revenue.")] = 0.025,
     seed: Seed = 0,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that are already there.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a history whose true returns are known."""
@@ -38,12 +41,25 @@ def command(
     world = simulate(
         channels=channels, years=years, cadence=cadence, geos=geos, spread=spread, noise=noise, seed=seed
     )
-    with replacing(output) as draft:
-        history_table(world.history).to_csv(draft, index=False)
-    if truth:
-        with replacing(truth) as draft:
-            world.curve_table().to_csv(draft, index=False)
+    tables = {output: history_table(world.history)} | ({truth: world.curve_table()} if truth else {})
+    contents = {path: table.to_csv(index=False).encode() for path, table in tables.items()}
+    for path, content in contents.items():
+        if not overwrite and _holds_other(path, content):
+            raise InputError(
+                f"{path} is already there, and may be real data. Choose another name, or give --overwrite."
+            )
+    for path, content in contents.items():
+        with replacing(path) as draft:
+            draft.write_bytes(content)
     if as_json:
         print(json.dumps(world.to_dict(), indent=2))
     else:
         show_world(open_console(), world)
+
+
+def _holds_other(path: Path, content: bytes) -> bool:
+    """Whether writing would lose something. Running the same command again does not."""
+    try:
+        return path.is_file() and path.read_bytes() not in (b"", content)
+    except OSError:
+        return True

@@ -1,8 +1,9 @@
 """Writing a file whole or not at all."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,18 +22,36 @@ def require_new_output(path: Path, inputs: Iterable[Path | None]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` only if the block finishes."""
+    """Yield a path to write to, which replaces `path` only if the block finishes.
+
+    An earlier file's permissions are kept, and a link still leads to the file.
+    """
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".uncurse-") as folder:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"Cannot write {path}: it is read-only, or not a file. Choose another name.")
+        with TemporaryDirectory(dir=target.parent, prefix=".uncurse-") as folder:
             _drafts.add(folder)
             draft = Path(folder, path.name)
             yield draft
-            draft.replace(path)
+            if target.exists():
+                _copy_permissions(target, draft)
+            draft.replace(target)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged; choose another "
             "place or free some space."
         ) from error
+
+
+def _copy_permissions(earlier: Path, draft: Path) -> None:
+    """As far as the user and the file system allow: only an administrator can give a file away."""
+    status = earlier.stat()
+    for owner in (-1, status.st_uid) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(draft, owner, status.st_gid)
+    with suppress(OSError):
+        shutil.copymode(earlier, draft)
 
 
 def discard_drafts() -> None:

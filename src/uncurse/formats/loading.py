@@ -1,5 +1,6 @@
 """Telling what a source is, and handing it to its reader. No other reader is imported."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
@@ -92,6 +93,18 @@ def load_model(source: Any, *, by_geo: bool = False) -> MediaModel | Curves | No
         return _from_object(source, by_geo)
 
 
+def is_part_of(source: Path, file: Path) -> bool:
+    """Whether an existing file belongs to a source that is spread over a folder, as Robyn's exports are."""
+    folder = source.parent if source.is_file() and _kind_of(source) == "json" else source
+    if not folder.is_dir():
+        return False
+    from uncurse.formats.models.robyn.files import is_part_of_export
+
+    return any(
+        entry.exists() and entry.samefile(file) and is_part_of_export(entry) for entry in folder.iterdir()
+    )
+
+
 def _from_path(path: Path) -> MediaModel | None:
     kind = _kind_of(path)
     if kind == "pickle":
@@ -101,7 +114,7 @@ def _from_path(path: Path) -> MediaModel | None:
             f"{path} is an R object, which is not read. For Robyn, export the model with "
             "`robyn_write(InputCollect, OutputCollect, select_model)` and give that JSON file."
         )
-    if path.name in ("pareto_aggregated.csv", "pareto_hyperparameters.csv"):
+    if re.fullmatch(r"(pareto|all)_(aggregated|hyperparameters)\.csv", path.name):
         raise InputError(f"{path} is only a part of Robyn's output. Give its folder, {path.parent}.")
     with _reading(str(path)):
         if kind == "netcdf":
@@ -174,7 +187,7 @@ def _from_netcdf(path: Path) -> MediaModel:
 
 
 def _from_folder(path: Path) -> MediaModel:
-    if (path / "pareto_aggregated.csv").exists():
+    if any((path / f"{models}_aggregated.csv").exists() for models in ("pareto", "all")):
         from uncurse.formats.models.robyn.files import read_robyn_folder
 
         return read_robyn_folder(path)
@@ -183,7 +196,9 @@ def _from_folder(path: Path) -> MediaModel:
     elif (path / "configs.json").exists():
         way_out = "For mmm-framework, load the model in Python and pass the object to `uncurse.optimize`."
     else:
-        way_out = "Give a model file, or the folder that holds Robyn's pareto_aggregated.csv."
+        way_out = (
+            "Give a model file, or the folder that holds Robyn's pareto_aggregated.csv or all_aggregated.csv."
+        )
     raise InputError(f"{path} is a folder, and not one of Robyn's Pareto models. {way_out}")
 
 
@@ -227,9 +242,11 @@ def _is_pymc_marketing(tree: object) -> bool:
 def _pickle_refused(path: Path) -> InputError:
     return InputError(
         f"{path} is a pickle, which can run any code, so it is never opened. If you trust it, convert it "
-        "where it was made. For Meridian:\n"
+        "where it was made. For Meridian, after `pip install 'google-meridian[schema]==YOUR_VERSION'`:\n"
         "  from meridian.model.model import load_mmm; from meridian.schema.serde.meridian_serde import "
         f"save_meridian; save_meridian(load_mmm({str(path)!r}), './model.binpb')\n"
+        "From 1.3.1 to 1.5.1, write `from schema.serde` for `from meridian.schema.serde`. Earlier releases "
+        "cannot convert: upgrade, and fit again if the pickle then does not load.\n"
         "For PyMC-Marketing:\n"
         f"  import pickle; pickle.load(open({str(path)!r}, 'rb')).save('model.nc')"
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,9 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
 from uncurse.formats.tables.table import Table, read_table
+
+# As users type it, and as the workbooks of a score and of a plan head it.
+_SPEND_COLUMNS = ("spend", "this plan", "plan")
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,11 @@ class TypedPlan:
     by: str = "channel"
 
 
-def read_plan(source: Any, **table_options: Any) -> TypedPlan:
-    """A plan from a mapping or Series by name, a plain sequence, or a table of `channel` and `spend`."""
+def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) -> TypedPlan:
+    """A plan from a mapping or Series by name, a plain sequence, or a table of `channel` and `spend`.
+
+    The workbook of a plan or a score is read too, from the sheet that holds its finest split.
+    """
     if isinstance(source, list | tuple | np.ndarray):
         return TypedPlan(None, list(source))
     is_series = hasattr(source, "items") and getattr(source, "ndim", 0) == 1
@@ -31,7 +39,7 @@ def read_plan(source: Any, **table_options: Any) -> TypedPlan:
         keys = [tuple(map(str, key)) if isinstance(key, tuple) else (str(key),) for key, _ in source.items()]
         by = "geo" if any(len(key) > 1 for key in keys) else "channel"
         return TypedPlan(keys, [spend for _, spend in source.items()], by)
-    table = read_table(source, **table_options)
+    table = read_table(source, sheet=_our_sheet(source) if sheet is None else sheet, **table_options)
     labels, by = [_names(table.text(table.require("channel")))], "channel"
     for name in ("geo", "period"):
         if (column := table.find(name)) and table.kind(column) != "empty":
@@ -41,7 +49,23 @@ def read_plan(source: Any, **table_options: Any) -> TypedPlan:
             elif name == "period":
                 text = [str(date) for date in table.dates(column)]
             labels.append(text)
-    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(table.require("spend")).tolist(), by)
+    spend = next(filter(table.find, _SPEND_COLUMNS), "spend")
+    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(spend).tolist(), by)
+
+
+def _our_sheet(source: Any) -> str | None:
+    """The plan's sheet, if this is a workbook that we wrote."""
+    if not isinstance(source, str | PathLike) or Path(source).suffix.lower() != ".xlsx":
+        return None
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(Path(source).expanduser()) as book:
+            names = book.sheet_names
+    except (CalamineError, OSError):  # the table reader names the cause
+        return None
+    plans = [name for name in names if re.fullmatch(r"Plan( by channel and \w+)?", name)]
+    return plans[-1] if plans and {"Summary", "Assumptions"} <= set(names) else None
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -77,7 +77,16 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(
             f"Cannot write {path.name}: the formats are {listed(_WRITERS)}. Use one as its ending."
         )
+    inputs = list(inputs)
     require_new_output(path, inputs)
+    if path.is_file() and any(inputs):
+        from uncurse.formats.loading import is_part_of
+
+        for source in filter(None, inputs):
+            if is_part_of(source, path):
+                raise InputError(
+                    f"The output {path} belongs to the input {source}. Choose another name for the output."
+                )
 
 
 def write(result: Result, path: str | Path, *, run: Run | None = None) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from uncurse.arrays import DateArray, FloatArray
+from uncurse.arrays import DateArray, FloatArray, IntArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.model_limits import require_within_limits
 from uncurse.formats.models.robyn.fit import ADSTOCKS, RobynChannel, RobynFit, media_model
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 _EXPORT = "`robyn_write(InputCollect, OutputCollect, select_model)`"
 _ADD_JSON = f"Add a RobynModel JSON file to the folder with {_EXPORT}."
+_RESULTS = re.compile(
+    r"^(pareto_.*|report_.*|all_(aggregated|hyperparameters|calibration)|.*_reallocated)\.csv$"
+)
+_FEWEST_CANDIDATES = 100  # Robyn's default for `min_candidates`
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +83,13 @@ def read_robyn_json(path: Path) -> MediaModel:
 
 def read_robyn_folder(folder: Path) -> MediaModel:
     """Every Pareto model in an output folder."""
+    models = "pareto" if (folder / "pareto_aggregated.csv").exists() else "all"
     effects, settings = (
-        _table(folder / "pareto_aggregated.csv"),
-        _table(folder / "pareto_hyperparameters.csv"),
+        _table(folder / f"{models}_{part}.csv") for part in ("aggregated", "hyperparameters")
     )
-    ids, of_effect = (table.text(table.find("sol_id") or "solID") for table in (settings, effects))
-    rows = {key: row for row, key in enumerate(zip(of_effect, effects.text("rn"), strict=True))}
+    kept = np.arange(len(settings)) if models == "pareto" else _pareto_rows(folder, settings)
+    ids = np.array(_ids(settings))[kept].tolist()
+    rows = {key: row for row, key in enumerate(zip(_ids(effects), effects.text("rn"), strict=True))}
     numbers = {
         key: effects.numbers(column, allow_empty=True)
         for key, column in (("coef", "coef"), ("total", "xDecompAgg"), ("spend", "total_spend"))
@@ -93,7 +98,7 @@ def read_robyn_folder(folder: Path) -> MediaModel:
     def values(column: str, key: str) -> FloatArray:
         if key in numbers:
             return numbers[key][[rows[model, column] for model in ids]]
-        return settings.numbers(f"{column}_{key}")
+        return settings.numbers(f"{column}_{key}")[kept]
 
     if exports := sorted(folder.glob("RobynModel-*.json")):
         run = _run_of(_export(exports[0]), folder)
@@ -101,6 +106,42 @@ def read_robyn_folder(folder: Path) -> MediaModel:
         paid = {name: numbers["spend"][row] for (model, name), row in rows.items() if model == ids[0]}
         run = _inferred_run(folder, {name: spend for name, spend in paid.items() if spend >= 0}, settings)
     return run.model(values, run.window.start)
+
+
+def is_part_of_export(path: Path) -> bool:
+    """Whether a file in an output folder is Robyn's own, or may be the data that it fitted."""
+    if _RESULTS.search(path.name) or path.match("RobynModel-*.json") or path.name == "raw_data.csv":
+        return True
+    if path.suffix != ".csv":
+        return False
+    try:
+        table = _table(path)
+    except InputError:
+        return False
+    # A plan of ours may have dates too, but it has a row for each channel.
+    return "date" in map(table.kind, table.columns) and not table.find("channel")
+
+
+def _ids(table: "Table") -> list[str]:
+    return table.text(table.find("sol_id") or "solID")
+
+
+def _pareto_rows(folder: Path, settings: "Table") -> IntArray:
+    """The candidates among all the models that the search tried, most of which Robyn itself rejects.
+
+    They are those that it decomposed or, without that file, its best fronts as it counts them by default.
+    """
+    if (decomposed := folder / "pareto_alldecomp_matrix.csv").exists():
+        is_kept = np.isin(_ids(settings), list(set(_ids(_table(decomposed)))))
+    else:
+        fronts = settings.numbers("robynPareto", allow_empty=True)
+        is_kept = fronts <= np.sort(fronts[~np.isnan(fronts)])[:_FEWEST_CANDIDATES].max(initial=0)
+    if not is_kept.any():
+        raise InputError(
+            f"No model in {settings.name} is one of Robyn's Pareto models. Export the run again with "
+            '`csv_out = "pareto"`.'
+        )
+    return np.flatnonzero(is_kept)
 
 
 def _export(path: Path) -> dict[str, Any]:
@@ -156,7 +197,7 @@ def _inferred_run(folder: Path, totals: Mapping[str, float], settings: "Table") 
 
 def _data_in(folder: Path, columns: Sequence[str], date_column: str | None) -> _Data:
     """The input table: raw_data.csv, or else the one other table there that has these columns."""
-    others = [p for p in folder.glob("*.csv") if not re.search("^(pareto|report)_|_reallocated", p.name)]
+    others = [p for p in folder.glob("*.csv") if not _RESULTS.search(p.name)]
     tables = [_table(path) for path in [p for p in others if p.name == "raw_data.csv"] or others]
     tables = [table for table in tables if all(map(table.find, columns))]
     if len(tables) != 1:
