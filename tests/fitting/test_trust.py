@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import uncurse
-from uncurse.formats.fit_trust import Evidence, prior_led, trust_in
-from uncurse.inference.estimate import Estimate
+from uncurse.formats.fit_trust import Evidence, trust_in
+from uncurse.inference.vagueness import is_prior_led
 
 SOUND = Evidence(
     outcome="revenue",
@@ -51,8 +51,8 @@ def test_a_small_vague_channel_or_a_noisy_outcome_is_no_fault(change):
 
 def test_a_return_is_the_priors_where_the_data_cannot_tell_it_from_zero():
     noise = np.random.default_rng(0).normal(size=4000)
-    draws = {"unseen": 3 * np.abs(noise), "seen": 2 + 0.5 * noise, "dead": 0.1 * np.abs(noise)}
-    assert prior_led({name: Estimate.of(each, 0.9) for name, each in draws.items()}) == ("unseen",)
+    unseen, seen, dead = 3 * np.abs(noise), 2 + 0.5 * noise, 0.1 * np.abs(noise)
+    assert is_prior_led(np.column_stack([unseen, seen, dead])).tolist() == [True, False, False]
 
 
 def test_a_shuffled_outcome_is_unusable_and_stays_so_when_saved(frame, tmp_path):

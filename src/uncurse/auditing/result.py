@@ -35,6 +35,8 @@ class Audit(Result):
     null_claimed, null_true, prob_by_chance
         Where today's plan is already the best: the mean claim, what following it costs, and how often
         the claim is at least the user's, as `(1 + count) / (1 + refits)`.
+    n_by_chance, n_null
+        That count, and the refits that it is out of.
     n_failed, n_unconverged
         A failed refit has no figures and keeps its row in `trials`. One that has not converged counts.
     """
@@ -49,6 +51,8 @@ class Audit(Result):
     null_claimed: float
     null_true: float
     prob_by_chance: float
+    n_by_chance: int
+    n_null: int
     n_refits: int
     n_failed: int
     n_unconverged: int
@@ -92,6 +96,7 @@ class Audit(Result):
             "noise, and cannot reveal a missing driver or spend that follows demand."
         )
         assert plan.expected_uplift is not None
+        n_by_chance = int(np.sum(null[:, 0] >= plan.expected_uplift.mean))
         return cls(
             budget=plan.budget,
             expected_uplift=plan.expected_uplift,
@@ -102,7 +107,9 @@ class Audit(Result):
             coverage=float(np.mean((low - rounding <= true) & (true <= high + rounding))),
             null_claimed=float(null[:, 0].mean()),
             null_true=float(null[:, 3].mean()),
-            prob_by_chance=float((1 + np.sum(null[:, 0] >= plan.expected_uplift.mean)) / (1 + len(null))),
+            prob_by_chance=(1 + n_by_chance) / (1 + len(null)),
+            n_by_chance=n_by_chance,
+            n_null=len(null),
             n_refits=len(trials),
             n_failed=errors.total(),
             n_unconverged=unconverged,

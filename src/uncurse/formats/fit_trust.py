@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.inference.estimate import Estimate
+from uncurse.inference.vagueness import is_prior_led
 from uncurse.response.source import Trust
 from uncurse.spoken import Spoken
 
@@ -15,9 +16,6 @@ _FAR_WORSE = 1.5  # times the recent average's miss. One quarter's forecast lose
 _TOO_MUCH_CREDIT, _ALL_THE_CREDIT = 0.9, 1.0
 _CHAINS_DISAGREE = 1.1  # R-hat
 _MUCH_OF_SPEND = 1 / 3
-# A prior that allows only positive returns, cut off by data that see nothing, leaves an SD of 0.75 times the
-# mean or more. Data that put the return a standard error above zero bring that down to 0.6.
-_VAGUE = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +48,10 @@ class Evidence:
 
 def trust_in(found: Evidence) -> Trust:
     """The grade, with the gravest reasons first."""
-    is_prior_led = sum(found.spend[name] for name in found.prior_led) > _MUCH_OF_SPEND * sum(
-        found.spend.values()
-    )
+    unmeasured = sum(found.spend[name] for name in found.prior_led)
+    leans_on_prior = unmeasured > _MUCH_OF_SPEND * sum(found.spend.values())
     explained = 1 - found.fit_error / found.flat_error
-    explains_nothing = is_prior_led and explained < _LEAST_EXPLAINED
+    explains_nothing = leans_on_prior and explained < _LEAST_EXPLAINED
     is_overcredited = found.media_share >= _TOO_MUCH_CREDIT
     miss, to_beat = found.holdout_error or 0.0, found.naive_error or 0.0
     reasons = []
@@ -69,7 +66,7 @@ def trust_in(found: Evidence) -> Trust:
             "plausible. Spend may follow demand: add what drives demand as a control, or a lift test."
         )
     reasons += found.sampler_warnings
-    if is_prior_led:
+    if leans_on_prior:
         everything = len(found.prior_led) == len(found.spend) > 1
         names = "any channel" if everything else Spoken(found.spend).listed(found.prior_led)
         reasons.append(
@@ -86,21 +83,11 @@ def trust_in(found: Evidence) -> Trust:
     return Trust("weak" if reasons else "good", tuple(reasons), intervals_hold)
 
 
-def prior_led(marginal_returns: Mapping[str, Estimate]) -> tuple[str, ...]:
-    """The channels whose return is as uncertain as if the data had seen nothing of it.
-
-    One that is known to be far under the typical channel's is measured, however near zero it lies.
-    """
-    typical = float(np.median([each.mean for each in marginal_returns.values()]))
-    return tuple(
-        name for name, each in marginal_returns.items() if each.draws.std() > _VAGUE * max(each.mean, typical)
-    )
-
-
 def graded(model: FittedModel) -> FittedModel:
-    """The model with `trust` and `prior_led` on its source, where plans read them."""
+    """The model with `trust`, `prior_led` and `tested` on its source, where plans read them."""
     history, found = model.history, model.diagnostics
     national, size = history.outcome.sum(axis=1), np.abs(history.outcome).sum()
+    returns = np.column_stack([each.draws for each in model.marginal_roas.values()])
     evidence = Evidence(
         outcome=history.outcome_name,
         fit_error=found.fit_error,
@@ -110,7 +97,10 @@ def graded(model: FittedModel) -> FittedModel:
         media_share=float(sum(added.sum() for added in model.contributions.values()) / size),
         max_rhat=found.max_rhat,
         spend={name: float(spend.sum()) for name, spend in history.spend.items()},
-        prior_led=prior_led(model.marginal_roas),
+        prior_led=tuple(compress(model.marginal_roas, is_prior_led(returns))),
         sampler_warnings=model.source.warnings,
     )
-    return model.with_source(replace(model.source, trust=trust_in(evidence), prior_led=evidence.prior_led))
+    tested = tuple(dict.fromkeys(test.channel for test in history.lift_tests))
+    return model.with_source(
+        replace(model.source, trust=trust_in(evidence), prior_led=evidence.prior_led, tested=tested)
+    )

@@ -18,6 +18,9 @@ from uncurse.planning.valuation import Valuation
 from uncurse.response.arms import Grouping
 from uncurse.solver.region import Region
 
+_DRAWS_FOR_A_MEAN = 1000
+_NEGLIGIBLE_SHARE = 0.02
+
 
 def arm_plans(
     problem: Problem,
@@ -113,3 +116,17 @@ def bindings(
             elif limit.side == "on" and np.isinf(excess):
                 mark(limit.weights > 0, "off", "rule")
     return side.tolist(), origin.tolist()
+
+
+def is_cut_short(
+    problem: Problem, constraints: Constraints, region: Region, spend: FloatArray, target: float
+) -> bool:
+    """Whether bounds that the user did not set hold back money whose next unit returns over `target`."""
+    sides, origins = map(np.array, bindings(constraints, region, spend))
+    capped = (sides == "max") & ((origins == "default") | (origins == "curve"))
+    if not capped.any():
+        return False
+    surface = problem.task.surface
+    draws = np.arange(0, surface.n_draws, 1 + surface.n_draws // _DRAWS_FOR_A_MEAN)
+    returns = surface.evaluate(spend, draws)[1].mean(axis=0) * (problem.unit_value or 1.0)
+    return bool(spend[capped & (returns > 1.02 * target)].sum() > _NEGLIGIBLE_SHARE * spend.sum())

@@ -10,14 +10,16 @@ from uncurse.inference.estimate import Estimate
 from uncurse.names import figure
 from uncurse.parallel import in_order
 from uncurse.planning import notes
+from uncurse.planning.allocations import is_cut_short
 from uncurse.planning.goals import Reach
-from uncurse.planning.optimizing import shadow_price, uplifts
+from uncurse.planning.optimizing import uplifts
 from uncurse.planning.planners.base import Optimum, Planner
 from uncurse.planning.planners.selection import planner_for
 from uncurse.planning.problem import Problem
 from uncurse.planning.results.base import Context
 from uncurse.planning.results.frontier import Frontier, FrontierPoint
 from uncurse.planning.rules.conflicts import made_feasible
+from uncurse.planning.shadow_prices import shadow_price
 from uncurse.planning.valuation import choosing_folds, value
 from uncurse.progress import steps
 from uncurse.solver.region import Region
@@ -50,8 +52,12 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
         )
     found = list(notes.draw_notes(problem))
     best = breakeven = None
+    at_least = False
     if context.unit_value is not None:
-        best = float(reach.at_price(1.0).sum())
+        most_profitable = reach.at_price(1.0)
+        best = float(most_profitable.sum())
+        stops_short = points[-1].budget < best * (1 - 1e-3)
+        at_least = stops_short or is_cut_short(problem, reach.constraints, reach.span, most_profitable, 1.0)
         breakeven = _breakeven(_from_the_start(reach, planner, points, context), context)
         for end, word in ((reach.least, "smallest"), (points[-1].spent, "largest")):
             if end and (share := np.mean(np.isclose(breakeven.draws, end, atol=0))) > (1 - context.level) / 2:
@@ -71,6 +77,7 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
         current_spend=None if current is None else problem.arms.by_name(current),
         best_budget=best,
         breakeven_budget=breakeven,
+        at_least=at_least,
         points=tuple(points),
         context=Context.of(problem, found),
         arms=problem.arms,
@@ -108,7 +115,7 @@ def point_at(
         spent,
         Estimate.of(valuation.response.sum(axis=1), context.level),
         *uplifts(problem, valuation.held_total, valuation.draws, spent, context),
-        shadow_price(valuation, context),
+        shadow_price(problem, valuation, context),
         problem.arms.by_name(model.spend[0]),
     )
 

@@ -54,6 +54,11 @@ def plan_for_goal(problem: Problem, goal: Goal) -> tuple[Constraints, FloatArray
     )
 
 
+def outcome_needed(problem: Problem, goal: Goal) -> float:
+    """What each unit of spend must bring on average, under a ROAS or a CPA goal."""
+    return goal.target / (problem.unit_value or 1.0) if goal.kind == "roas" else 1 / goal.target
+
+
 class _Search:
     """The best plan and its response as functions of the budget."""
 
@@ -94,7 +99,7 @@ class _Search:
         """Walk down from the dearest plan. No budget above `response / rate` can meet the goal, as the
         response only falls with the budget; each step goes a little further, so that the walk ends."""
         reach, goal, value = self.reach, self.goal, self.reach.problem.unit_value or 1.0
-        rate = goal.target / value if goal.kind == "roas" else 1 / goal.target
+        rate = outcome_needed(reach.problem, goal)
         floor = max(reach.least, 1e-9 * reach.most)
         above, budget, overshoot = reach.most, reach.most, 0.01
         while self.response(budget) < rate * budget * (1 - 1e-12):

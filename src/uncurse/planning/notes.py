@@ -175,6 +175,9 @@ def _curve_notes(problem: Problem, valuation: Valuation, plan: Plan) -> Iterator
 
 
 def _named(problem: Problem, where: BoolArray) -> str:
-    """The arms by name; periods are named by their channel."""
-    names = problem.arms.channels if problem.arms.periods else problem.arms.names
-    return listed(dict.fromkeys(names[arm] for arm in np.flatnonzero(where)))
+    """The arms by name, the largest first; periods are named by their channel."""
+    arms, found = problem.arms, np.flatnonzero(where)
+    names = arms.channels if arms.periods else arms.names
+    if arms.current is not None:
+        found = found[np.argsort(-arms.current[found], kind="stable")]
+    return listed(dict.fromkeys(names[arm] for arm in found))

@@ -7,15 +7,18 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.inference.estimate import Estimate
 from uncurse.planning import allocations, notes
-from uncurse.planning.goals import plan_for_goal
+from uncurse.planning.comparisons import against_today, against_todays_mix
+from uncurse.planning.goals import outcome_needed, plan_for_goal
 from uncurse.planning.planners.base import Planner
 from uncurse.planning.problem import Problem
-from uncurse.planning.results.base import Context, Return, Uplift
-from uncurse.planning.results.plan import Plan, RulePrice
-from uncurse.planning.rule_prices import rule_prices
+from uncurse.planning.results.base import Context, Uplift
+from uncurse.planning.results.plan import Plan
+from uncurse.planning.rule_prices import rule_price, rule_prices
 from uncurse.planning.rules.conflicts import made_feasible
 from uncurse.planning.rules.constraints import Constraints
+from uncurse.planning.shadow_prices import shadow_price
 from uncurse.planning.valuation import Valuation, choosing_folds, chosen_and_valued, sampling_gap
+from uncurse.planning.verdicts import other_reading_lead, verdict_on
 from uncurse.planning.what_to_test import lessons
 from uncurse.response.rescaling import rescaled
 from uncurse.solver.region import Region
@@ -29,12 +32,6 @@ def best_plan(problem: Problem) -> Plan:
         budget = problem.budget()
         constraints, start = made_feasible(problem.constraints(budget), budget)
     return _assembled(problem, *chosen_and_valued(problem, constraints, budget, start))
-
-
-def shadow_price(valuation: Valuation, context: Context) -> Return:
-    if valuation.held_price is None:
-        return Return(0.0, 0.0, 0.0, np.zeros(len(valuation.draws)))
-    return context.returns(valuation.held_price[:, None])[0]
 
 
 def uplifts(
@@ -102,6 +99,22 @@ def _hindsight(
     return plans, float((best - total).mean()), proven
 
 
+def _goal_was_cut_short(
+    problem: Problem, constraints: Constraints, region: Region, valuation: Valuation
+) -> bool:
+    goal, spend = problem.goal, valuation.optimum.spend
+    if goal is None or goal.kind == "response":
+        return False
+    if goal.kind == "marginal_roas":
+        return allocations.is_cut_short(problem, constraints, region, spend, goal.target)
+    surplus = valuation.response.sum(axis=1).mean() / (outcome_needed(problem, goal) * spend.sum() or 1.0)
+    return (
+        valuation.held_price is None
+        and surplus > 1
+        and (allocations.is_cut_short(problem, constraints, region, spend, 0.0))
+    )
+
+
 def _assembled(
     problem: Problem, constraints: Constraints, region: Region, planner: Planner, valuation: Valuation
 ) -> Plan:
@@ -115,8 +128,17 @@ def _assembled(
     pooled_uplift, unpooled_uplift = _readings(problem, valuation, expected_uplift, context)
     carried_in = [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]
     tables, priced = planner.tabulation, rule_prices(constraints, region, valuation)
+    worth_testing = lessons(tables, region, spend, settings.test_precision, unit) if tables else ()
+    changes = against_today(problem, valuation)
     plan = Plan(
+        verdict=verdict_on(
+            against_todays_mix(problem, region, valuation) or changes,
+            context,
+            worth_testing,
+            other_reading_lead(expected_uplift, pooled_uplift, unpooled_uplift),
+        ),
         budget=region.budget,
+        at_least=_goal_was_cut_short(problem, constraints, region, valuation),
         spent=spent,
         unspent=region.budget - spent,
         moved=moved,
@@ -127,10 +149,11 @@ def _assembled(
         carried_in_response=Estimate.of(np.concatenate(carried_in), level),
         expected_uplift=expected_uplift,
         net_uplift=net_uplift,
+        bias_to_erase_gain=changes.bias_to_erase() if changes else None,
         pooled_uplift=pooled_uplift,
         unpooled_uplift=unpooled_uplift,
         in_sample_uplift=_in_sample_uplift(problem, valuation),
-        shadow_price=shadow_price(valuation, context),
+        shadow_price=shadow_price(problem, valuation, context),
         objective_price=None if task.objective.kind == "mean" else unit * optimum.model.budget_price(region),
         expected_regret=regret,
         solver_gap=None if optimum.gap is None else float(optimum.gap),
@@ -139,11 +162,8 @@ def _assembled(
         frequencies=problem.frequencies,
         channels=allocations.arm_plans(problem, constraints, region, valuation, per_draw, priced, context),
         totals=allocations.totals(problem, region, valuation, per_draw),
-        constraints=tuple(
-            RulePrice(limit.name, limit.money(region.budget), Estimate.of(unit * gains, level))
-            for limit, gains in priced
-        ),
-        what_to_test=lessons(tables, region, spend, settings.test_precision, unit) if tables else (),
+        constraints=tuple(rule_price(limit, region.budget, unit * gains, level) for limit, gains in priced),
+        what_to_test=worth_testing,
         per_draw_alloc=per_draw,
         context=context,
         problem=problem,

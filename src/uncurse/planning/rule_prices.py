@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.inference.estimate import Estimate
+from uncurse.planning.results.plan import RulePrice
 from uncurse.planning.rules.constraints import Constraints
 from uncurse.planning.rules.limits import Limit
 from uncurse.planning.valuation import Valuation
@@ -50,3 +52,12 @@ def rule_prices(
             move[:] = -np.nan_to_num(moved([limit], [-1.0])[0])
     moves[np.abs(moves) < 1e-6] = 0.0
     return list(zip(binding, moves @ valuation.slope.T, strict=True))
+
+
+def rule_price(limit: Limit, budget: float, gains: FloatArray, level: float) -> RulePrice:
+    """One of `rule_prices`, in money. A fixed amount gives way in whichever direction gains."""
+    price = Estimate.of(gains, level)
+    is_too_high = limit.side == "fixed" and price.mean < 0
+    way = "lowering" if is_too_high or limit.side in ("min", "on") else "raising"
+    gain = Estimate.of(-gains, level) if is_too_high else price
+    return RulePrice(limit.name, limit.money(budget), price, gain, way)

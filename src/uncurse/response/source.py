@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from uncurse.names import listed
+from uncurse.spoken import Spoken
+
 _LIKELY = 0.5
 
 
@@ -54,6 +57,8 @@ class Source:
         The grade of a built-in fit. Other sources do not hold what a grade needs.
     prior_led
         The channels whose return the data cannot tell from zero, so that its size is mostly the prior's.
+    tested
+        The channels whose return a lift test has informed.
     prob_follows_demand
         By channel, the chance that its spend rises when people are already buying. Empty if not assessed.
     """
@@ -70,6 +75,7 @@ class Source:
     adjustments: tuple[str, ...] = ()
     trust: Trust | None = None
     prior_led: tuple[str, ...] = ()
+    tested: tuple[str, ...] = ()
     prob_follows_demand: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     @property
@@ -78,7 +84,25 @@ class Source:
         return tuple(dict.fromkeys((*(self.trust.reasons if self.trust else ()), *self.warnings)))
 
     @property
+    def is_unusable(self) -> bool:
+        return self.trust is not None and self.trust.grade == "unusable"
+
+    @property
     def follows_demand(self) -> tuple[str, ...]:
         """The channels that more likely follow demand than not, the likeliest first."""
         odds = self.prob_follows_demand
         return tuple(sorted((name for name in odds if odds[name] >= _LIKELY), key=lambda name: -odds[name]))
+
+    def following_demand(self, spoken: Spoken) -> str:
+        """`follows_demand` as a sentence, or nothing."""
+        odds = self.prob_follows_demand
+        named = [
+            spoken(name) + f" ({min(odds[name], 0.99):.0%} likely)" * (odds[name] < 1)
+            for name in self.follows_demand
+        ]
+        if not named:
+            return ""
+        return (
+            f"Spend on {listed(named, most=4)} follows demand: it rises when people are already buying, so "
+            "the history overstates what it brings."
+        )

@@ -51,6 +51,25 @@ class Return(Estimate):
 
 
 @dataclass(frozen=True, eq=False)
+class ShadowPrice(Return):
+    """What the next unit of budget brings.
+
+    Attributes
+    ----------
+    pays
+        Whether that is over break-even, or None where the data do not settle it or the outcome has no value.
+    prior_led
+        Whether the figure is mostly the prior's.
+    """
+
+    pays: bool | None = None
+    prior_led: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"pays": self.pays, "prior_led": self.prior_led}
+
+
+@dataclass(frozen=True, eq=False)
 class Context:
     """What a result's numbers rest on.
 
@@ -65,6 +84,7 @@ class Context:
     """
 
     source: Source
+    channels: tuple[str, ...]
     dates: tuple[str, str] | None
     n_draws: int
     level: float
@@ -78,6 +98,7 @@ class Context:
         surface, settings = problem.task.surface, problem.settings
         return cls(
             source=replace(surface.source, notes=(*notes, *surface.source.notes)),
+            channels=surface.arms.by_channel.names,
             dates=surface.dates,
             n_draws=surface.n_draws,
             level=settings.level,
@@ -89,7 +110,7 @@ class Context:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.source.warnings, *self.source.notes]
+        return [*self.source.doubts, *self.source.notes]
 
     def uplift(self, draws: FloatArray, mc_error: float | None = None) -> Uplift:
         found = Estimate.of(draws, self.level)
@@ -127,7 +148,7 @@ class Context:
             "window": self.dates and {"first": self.dates[0], "last": self.dates[1]},
             "objective": self.objective,
             "settings": self.settings,
-            "warnings": list(source.warnings),
+            "warnings": list(source.doubts),
             "notes": self.notes,
         }
 

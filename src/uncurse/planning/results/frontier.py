@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.results.base import Context, Result, Return, Uplift, as_frame, as_plain
+from uncurse.planning.results.base import Context, Result, ShadowPrice, Uplift, as_frame, as_plain
 from uncurse.response.arms import Arms
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class FrontierPoint:
     response: Estimate
     expected_uplift: Uplift | None
     net_uplift: Uplift | None
-    shadow_price: Return
+    shadow_price: ShadowPrice
     spend: dict[str, float]
 
 
@@ -35,12 +35,16 @@ class Frontier(Result):
     breakeven_budget
         The budget at which the next unit of money stops paying, draw by draw, along these plans.
         Both are None where the outcome has no value.
+    at_least
+        Whether a default bound, the end of a curve or the largest budget here came before break-even, so
+        that spend pays up to at least these budgets.
     """
 
     current_budget: float | None
     current_spend: dict[str, float] | None
     best_budget: float | None
     breakeven_budget: Estimate | None
+    at_least: bool
     points: tuple[FrontierPoint, ...]
     context: Context = field(repr=False)
     arms: Arms = field(repr=False)

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.problem import Goal, Problem
-from uncurse.planning.results.base import Context, Labelled, Result, Return, Uplift, as_frame, as_plain
+from uncurse.planning.results.base import (
+    Context,
+    Labelled,
+    Result,
+    Return,
+    ShadowPrice,
+    Uplift,
+    as_frame,
+    as_plain,
+)
+from uncurse.planning.results.verdict import Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,11 +65,21 @@ class ArmPlan(Allocation):
 
 @dataclass(frozen=True, eq=False)
 class RulePrice:
-    """A binding rule, its amount, and the gain per unit of money by which it is eased."""
+    """A binding rule, its amount, and the gain per unit of money by which it is eased.
+
+    Attributes
+    ----------
+    gain, eased_by
+        What easing it brings, and whether that means "raising" or "lowering" its amount.
+    price
+        The same as `gain`, except that a fixed amount is always raised, so that its price can be negative.
+    """
 
     name: str
     amount: float
     price: Estimate
+    gain: Estimate
+    eased_by: str
 
 
 @dataclass(frozen=True)
@@ -84,15 +104,23 @@ class Plan(Result):
 
     Attributes
     ----------
+    verdict
+        Whether the evidence says to move, to test first or to hold, and why.
+    at_least
+        Whether a default bound or the end of a curve, and not the return, ended a goal's search, so that
+        the goal allows at least this budget.
     moved
         The money that leaves one arm for another.
     expected_uplift
         The gain over today's plan, on draws that did not choose the plan.
     net_uplift
         Where total spend changes and the outcome has a value: the gain in money, less the extra spend.
+    bias_to_erase_gain
+        The share of the return of the channels that the plan raises that would have to be bias for the
+        expected gain, net of any extra spend, to vanish. None where it raises none.
     pooled_uplift, unpooled_uplift
         For an imported model: the gain if channels are more alike than its priors assume, and if those
-        priors are right. `expected_uplift` is the second, or with `pool` the first.
+        priors are right. `expected_uplift` is the one that the plan was chosen on.
     objective_price
         Under a risk objective, what one more unit of budget adds to that objective.
     totals
@@ -103,7 +131,9 @@ class Plan(Result):
         The best plan under each single draw, shape (draw, arm).
     """
 
+    verdict: Verdict
     budget: float
+    at_least: bool
     spent: float
     unspent: float
     moved: float | None
@@ -114,10 +144,11 @@ class Plan(Result):
     carried_in_response: Estimate
     expected_uplift: Uplift | None
     net_uplift: Uplift | None
+    bias_to_erase_gain: float | None
     pooled_uplift: Uplift | None
     unpooled_uplift: Uplift | None
     in_sample_uplift: float | None
-    shadow_price: Return
+    shadow_price: ShadowPrice
     objective_price: float | None
     expected_regret: float
     solver_gap: float | None
@@ -145,6 +176,6 @@ class Plan(Result):
     def __repr__(self) -> str:
         uplift = f", expected uplift {self.expected_uplift.mean:,.4g}" if self.expected_uplift else ""
         return (
-            f"Plan({self.spent:,.6g} over {len(self.channels)} arms{uplift}, shadow price "
-            f"{self.shadow_price.mean:.3g})"
+            f"Plan({self.verdict.action}: {self.spent:,.6g} over {len(self.channels)} arms{uplift}, "
+            f"shadow price {self.shadow_price.mean:.3g})"
         )

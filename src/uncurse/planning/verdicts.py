@@ -1,0 +1,149 @@
+"""Whether the evidence supports a plan: move, test first or hold."""
+
+import numpy as np
+
+from uncurse.arrays import BoolArray, FloatArray
+from uncurse.planning.comparisons import Comparison
+from uncurse.planning.results.base import Context, Uplift
+from uncurse.planning.results.plan import Lesson
+from uncurse.planning.results.verdict import Action, Verdict
+from uncurse.response.source import Source
+from uncurse.spoken import Spoken
+
+# The chance of a gain that a move needs, from a sound model and from one with a warning.
+_ENOUGH, _ENOUGH_IF_WEAK = 0.85, 0.9
+_PLAUSIBLE_BIAS = 0.5  # of a return that nothing has measured well
+_RIVAL_TEST = 0.5  # a doubted channel is tested first if that is worth this share of the best test
+
+
+def verdict_on(
+    comparison: Comparison | None,
+    context: Context,
+    lessons: tuple[Lesson, ...],
+    other_reading: FloatArray | None,
+) -> Verdict:
+    """`other_reading` is how much more each draw gains under the reading that did not choose the plan."""
+    source = context.source
+    if source.is_unusable:
+        return _verdict("hold", source, "The model is unusable, so it gives no reason to move money.")
+    if comparison is None:
+        reason = "Today's spend is not known, so this is the best plan found, compared with nothing."
+        return _verdict("move", source, reason)
+    return _Case(comparison, context, lessons, other_reading).verdict()
+
+
+def other_reading_lead(chosen: Uplift | None, *readings: Uplift | None) -> FloatArray | None:
+    other = next((each for each in readings if each is not chosen), None)
+    return None if other is None or chosen is None else other.draws - chosen.draws
+
+
+def _verdict(action: Action, source: Source, *reasons: str, test: tuple[str, ...] = ()) -> Verdict:
+    return Verdict(action, (*filter(None, reasons), *source.doubts), test)
+
+
+class _Case:
+    """The evidence on one plan."""
+
+    def __init__(
+        self,
+        comparison: Comparison,
+        context: Context,
+        lessons: tuple[Lesson, ...],
+        other_reading: FloatArray | None,
+    ) -> None:
+        self.comparison, self.source, self.channels = comparison, context.source, context.channels
+        self.lessons, self.spoken = lessons, Spoken(context.channels)
+        self.rival = "today's plan" if comparison.is_today else "today's mix under the same budget and rules"
+        own = comparison.gain
+        self.gains = [own] if other_reading is None else [own, own + other_reading]
+        self.odds = [float(np.mean(gain > 0)) for gain in self.gains]
+        self.needed = _ENOUGH_IF_WEAK if self.source.doubts else _ENOUGH
+
+    def verdict(self) -> Verdict:
+        if not self.comparison.is_noticeable:
+            return self._held(f"No allowed plan does better than {self.rival}.")
+        if min(self.odds) <= 0.5 or min(gain.mean() for gain in self.gains) <= 0:
+            return self._held(self._no_gain())
+        if self.source.trust and not self.source.trust.intervals_hold:
+            return self._test_first("The model has a fault that its ranges do not allow for.")
+        if suspect := self._carrying(self.source.follows_demand):
+            return self._test_first("The gain rests on a return that demand may have inflated.", suspect)
+        if suspect := self._carrying(self.source.prior_led):
+            return self._test_first("The gain rests on a return that is mostly the prior's.", suspect)
+        if min(self.odds) < self.needed:
+            return self._test_first(self._too_uncertain())
+        return _verdict("move", self.source, self._supported(), self._following())
+
+    def _held(self, reason: str) -> Verdict:
+        """A plan may stand still only because a channel is doubted, and then a test could release it."""
+        doubted = self._untested((*self.source.follows_demand, *self.source.prior_led))
+        if doubted.any() and self._worth_testing(doubted):
+            return self._test_first(reason)
+        return _verdict("hold", self.source, reason, self._following())
+
+    def _test_first(self, reason: str, channel: str | None = None) -> Verdict:
+        channel = (
+            channel
+            or self._worth_testing(self._untested(self.source.follows_demand))
+            or self.channels[int(self._test_values().argmax())]
+        )
+        advice = f"A lift test of {self.spoken(channel)} would do most to settle it."
+        return _verdict("test_first", self.source, reason, self._following(), advice, test=(channel,))
+
+    def _untested(self, names: tuple[str, ...]) -> BoolArray:
+        return np.isin(self.channels, names) & ~np.isin(self.channels, self.source.tested)
+
+    def _carrying(self, names: tuple[str, ...]) -> str | None:
+        """If plausible bias in these channels would erase the gain, the one that adds the most."""
+        comparison, among = self.comparison, self._untested(names)
+        share = comparison.bias_to_erase(among)
+        if share is None or share > _PLAUSIBLE_BIAS:
+            return None
+        added = np.where(among & comparison.raised, comparison.response.mean(axis=0), -np.inf)
+        return self.channels[int(added.argmax())]
+
+    def _test_values(self) -> FloatArray:
+        """What a test of each channel is worth; failing that, its part in the variance of the gain."""
+        values = {lesson.channel: lesson.value_of_test for lesson in self.lessons}
+        if any(values.values()):
+            return np.array([values.get(name, 0.0) for name in self.channels])
+        gain = self.comparison.gain
+        return (gain - gain.mean()) @ self.comparison.response
+
+    def _worth_testing(self, among: BoolArray) -> str | None:
+        values = self._test_values()
+        best = int(np.where(among, values, -np.inf).argmax())
+        is_worth = among.any() and values[best] > max(_RIVAL_TEST * values.max(), 0)
+        return self.channels[best] if is_worth else None
+
+    def _following(self) -> str:
+        return self.source.following_demand(self.spoken)
+
+    def _support(self) -> str:
+        """The odds, where the plan's own figures do not give them."""
+        if self.comparison.is_today and self.source.is_posterior:
+            return ""
+        odds = np.clip(min(self.odds), 0.01, 0.99)
+        if not self.source.is_posterior:
+            return f" It beats {self.rival} in {min(self.odds):.0%} of the models."
+        return f" The chance that it beats {self.rival} is {odds:.0%}{' or more' * (min(self.odds) > 0.99)}."
+
+    def _supported(self) -> str:
+        if len(self.comparison.gain) == 1:
+            return f"The curves carry no measure of doubt. Taken at their word, it beats {self.rival}."
+        both = ", whether or not the channels' returns are pooled" * (len(self.gains) > 1)
+        return f"The gain is likely enough to act on{both}.{self._support()}"
+
+    def _too_uncertain(self) -> str:
+        if max(self.odds) >= self.needed:
+            return (
+                f"The gain is likely only on one of two readings of the channels' returns.{self._support()}"
+            )
+        bar = f": a move needs a chance of {self.needed:.0%}" * self.source.is_posterior
+        weak = " from a model with warnings" * bool(bar and self.source.doubts)
+        return f"The gain is too uncertain to act on{bar}{weak}.{self._support()}"
+
+    def _no_gain(self) -> str:
+        if len(self.gains) > 1 and self.odds[0] > 0.5 and self.gains[0].mean() > 0:
+            return f"The gain is gone on the other reading of the channels' returns.{self._support()}"
+        return f"The best allocation found is no more likely to beat {self.rival} than to fall short."
