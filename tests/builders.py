@@ -62,13 +62,16 @@ def random_model(seed, *, n_channels=4, n_draws=60, n_geos=1, n_periods=60, shap
 
 
 def simulated(fitted, future):
-    """Each draw's outcome from future spend (channel, period, geo), by running a `random_model` forward."""
+    """Each draw's outcome from future spend (channel, period, geo), by running a `random_model` forward.
+
+    After the future spend, last year's average goes on.
+    """
 
     def outcome(media, future_spend):
         curve, lags = media.saturation, np.arange(media.carryover.n_lags)
         weights = media.carryover.parameters[0][:, :, None] ** lags
         weights /= weights.sum(axis=2, keepdims=True)
-        series = np.vstack([media.spend, future_spend, np.zeros((len(lags), media.spend.shape[1]))])[:, None]
+        series = going_on(media, future_spend)[:, None]
 
         def hill(x):
             return curve.height * x**curve.shape / (x**curve.shape + curve.scale**curve.shape)
@@ -76,12 +79,18 @@ def simulated(fitted, future):
         def carried(x):
             return sum(weights[..., lag] * np.roll(x, lag, axis=0) for lag in lags)
 
-        return (carried(hill(series)) if media.saturate_first else hill(carried(series))).sum(axis=(0, 2))
+        effect = carried(hill(series)) if media.saturate_first else hill(carried(series))
+        return effect[len(media.spend) :].sum(axis=(0, 2))
 
     return sum(
         outcome(media, spend) - outcome(media, 0 * spend)
         for media, spend in zip(fitted.channels, future, strict=True)
     )
+
+
+def going_on(media, future_spend):
+    """A channel's history, the future spend, and four more weeks at last year's average."""
+    return np.vstack([media.spend, future_spend, *[media.spend[-52:].mean(axis=0)] * 4])
 
 
 def year_earlier(fitted, totals, n_periods):

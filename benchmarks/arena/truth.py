@@ -33,9 +33,15 @@ class Curve:
         return SATURATIONS[self.family](stock / self.scale, self.shape) * self.strength[: spend.shape[-1]]
 
     def response(self, past, multiples):
-        """All that the next year's spend causes, if it repeats the last year at each of `multiples`."""
+        """All that the next year's spend causes, if it repeats the last year at each of `multiples`.
+
+        After that year, spend goes on at the last one's average rate.
+        """
         coming = np.concatenate([np.zeros(len(past)), past[-YEAR:], np.zeros(N_LAGS)])
-        plans = np.pad(past, (0, YEAR + N_LAGS)) + np.append(multiples, 0)[:, None] * coming
+        plans = (
+            np.concatenate([past, np.zeros(YEAR), np.full(N_LAGS, past[-YEAR:].mean())])
+            + np.append(multiples, 0)[:, None] * coming
+        )
         totals = self.effect(plans).sum(axis=1)
         return totals[:-1] - totals[-1]
 

@@ -1,12 +1,15 @@
 """The public verbs. Each takes any source: a model, curves, a file of either, or a history to fit."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uncurse.errors import InputError
 from uncurse.formats.fit_settings import FIT_OPTIONS, TABLE_OPTIONS, spelling_options
 from uncurse.formats.loading import load_model
+from uncurse.names import require_distinct
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import trace_frontier
 from uncurse.planning.optimizing import best_plan
@@ -15,7 +18,7 @@ from uncurse.planning.results.frontier import Frontier
 from uncurse.planning.results.plan import Plan
 from uncurse.planning.results.score import Score
 from uncurse.planning.scoring import score_plan
-from uncurse.planning.settings import Settings
+from uncurse.planning.settings import LAST_YEAR, Settings
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
 
@@ -134,7 +137,25 @@ def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
     others = {name: given.pop(name) for name in (*TABLE_OPTIONS, *FIT_OPTIONS) if name in given}
     if (pattern := given.get("pattern")) is not None:
         given["pattern"] = _pattern(pattern, others)
+    if "today" in given:
+        given["today"] = _today(given["today"], others)
     return Settings.of(given), others
+
+
+def _today(given: Any, options: dict[str, Any]) -> str | dict[str, Any]:
+    """The word for last year, or each arm's spend by its name."""
+    if isinstance(given, str) and re.fullmatch("last[-_ ]?year", given, re.IGNORECASE):
+        return LAST_YEAR
+    if isinstance(given, str | PathLike) and not Path(given).expanduser().exists():
+        raise InputError(f"--today takes {LAST_YEAR} or the file of a plan, and there is no file {given}.")
+    from uncurse.formats.plan_table import read_plan
+
+    typed = read_plan(given, **spelling_options(options))
+    if typed.labels is None:
+        raise InputError("Today's plan must name its channels, as in today={'tv': 500_000, 'radio': 0}.")
+    names = [" / ".join(label) for label in typed.labels]
+    require_distinct(names, kind="--today row")
+    return dict(zip(names, typed.amounts, strict=True))
 
 
 def _pattern(given: Any, options: dict[str, Any]) -> str | dict[str, Sequence[float]]:

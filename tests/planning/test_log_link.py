@@ -6,7 +6,7 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
-from builders import random_model, spends, year_earlier
+from builders import going_on, random_model, spends, year_earlier
 from formats.peer_models import archives
 from scipy.optimize import minimize
 
@@ -42,7 +42,7 @@ def simulated(model, future):
         curve, lags = channel.saturation, np.arange(4)
         weights = channel.carryover.parameters[0][:, :, None] ** lags
         weights /= weights.sum(axis=2, keepdims=True)
-        series = np.vstack([channel.spend, spend, np.zeros((4, spend.shape[1]))])[:, None]
+        series = going_on(channel, spend)[:, None]
 
         def hill(x):
             return curve.height * x**curve.shape / (x**curve.shape + curve.scale**curve.shape)

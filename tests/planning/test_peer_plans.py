@@ -38,17 +38,19 @@ def test_pymc_marketing(shared_data, name):
         label: {"channels": [cell.channel], "geos": [cell.geo] if by_geo else [], "min": low, "max": high}
         for label, cell, low, high in zip(names, cells.itertuples(), lower, upper, strict=True)
     }
+    # The peer spends evenly, and then nothing until all has been carried over.
+    model = uncurse.load(folder / f"{name}.nc")
+    n_lags = model.channels[0].carryover.n_lags
     options = {
         "budget": weeks * run["weekly_budget"],
-        "periods": weeks,
-        "pattern": "flat",
+        "periods": weeks + n_lags,
+        "pattern": dict.fromkeys(model.channel_names, [1] * weeks + [0] * n_lags),
         "pool": False,
         "today": "last-year",
         "by": "geo" if by_geo else "channel",
         "range": (0, np.inf),
         "rules": {"groups": groups},
     }
-    model = uncurse.load(folder / f"{name}.nc")
     scored = uncurse.score(model, dict(zip(names, theirs, strict=True)), **options)
     plan = uncurse.optimize(model, **options)
 

@@ -50,8 +50,8 @@ def money_option(help_text: str, panel: str | None = None, *, is_total: bool = F
     return typer.Option(help=help_text, parser=parse, metavar="AMOUNT", rich_help_panel=panel)
 
 
-def _window(help_text: str, *names: str) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Window", show_default=False)
+def _window(help_text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Window", show_default=False, **settings)
 
 
 def _decision(help_text: str, **settings: Any) -> Any:
@@ -97,6 +97,16 @@ def planning(
         float | None, _decision("About how many seconds proofs may take; 20 by default.")
     ] = None,
     periods: Annotated[int | None, _window("Periods to plan; a year by default.")] = None,
+    start: Annotated[
+        str | None, _window("When the window opens; by default, where the history ends.", metavar="DATE")
+    ] = None,
+    today: Annotated[
+        str | None,
+        _window(
+            "The plan to compare with; by default, last year's calendar at today's level.",
+            metavar="last-year|FILE",
+        ),
+    ] = None,
     history: Annotated[bool, _window("Replay the fitted history instead.", "--history")] = False,
     pattern: Annotated[
         str | None, _window("flat, or a table with a column per channel; by default, last year's.")

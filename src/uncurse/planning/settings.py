@@ -1,5 +1,6 @@
 """The options of a plan, checked once."""
 
+import datetime
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -11,6 +12,7 @@ from uncurse.errors import InputError
 from uncurse.inference.estimate import require_level
 from uncurse.names import match
 
+LAST_YEAR = "last-year"
 _CHOICES = {"by": ("channel", "geo", "period", "month"), "holdout": ("crossfit", "split")}
 
 
@@ -26,8 +28,12 @@ class Settings:
         In place of a budget, such as `{"roas": 2}` or `{"response": 1e6, "probability": 0.8}`.
     periods, history
         Plan this many future periods (a year by default), or replay the fitted history.
+    start
+        A date, such as "2027-01-01". The window opens with the first period dated on or after it.
     today
-        The plan to compare with: "last-year" repeats the same periods a year earlier.
+        The plan to compare with. By default, last year's calendar at today's level, with started and
+        stopped channels as they now are. "last-year" repeats last year as it was. A file, table or mapping
+        gives totals over the window, as for `score`.
     pattern
         "flat" to spread spend evenly, or a table with one row per period and a column per channel.
         By default each channel keeps its own flighting.
@@ -67,6 +73,7 @@ class Settings:
     goal: Mapping[str, Any] | None = None
     periods: int | None = None
     history: bool = False
+    start: str | datetime.date | None = None
     today: Any = None
     pattern: Any = None
     by: str = "channel"
@@ -92,6 +99,8 @@ class Settings:
         for name, choices in _CHOICES.items():
             if name in given:
                 given[name] = match(str(given[name]), choices, kind=f"--{name} value")
+        if "start" in given:
+            given["start"] = _day(given["start"])
         return cls(**given)
 
     def __post_init__(self) -> None:
@@ -108,10 +117,19 @@ class Settings:
         for name in ("periods", "seed"):
             if not isinstance(getattr(self, name) or 0, Integral):
                 raise InputError(f"`{name}` must be a whole number, not {getattr(self, name)!r}.")
-        if self.history and self.periods is not None:
-            raise InputError(
-                "--history replays the fitted periods, so it cannot go with --periods. Give one of them."
-            )
+        future = {
+            "--periods": self.periods is not None,
+            "--start": self.start is not None,
+            f"--today {LAST_YEAR}": self.today == LAST_YEAR,
+        }
+        for option, is_given in future.items():
+            if self.history and is_given:
+                raise InputError(
+                    f"--history replays the fitted periods, so it cannot go with {option}. Give one of them."
+                )
+        for name, spend in self.today.items() if isinstance(self.today, Mapping) else ():
+            if not _is_amount(spend):
+                raise InputError(f"Today's spend on {name!r} must be zero or more, not {spend!r}.")
         if self.range is not None and not _is_span(self.range, lambda low, high: low <= high):
             raise InputError(
                 f"The range must be two multiples of current spend, the lower first, not {self.range!r}. "
@@ -133,6 +151,17 @@ class Settings:
             for name, value in given.items()
             if _plain(value) != _plain(getattr(Settings, name))
         }
+
+
+def _day(given: Any) -> str:
+    """A date of any type, or a month, as the text of its first day."""
+    text = str(given).strip()[:10]
+    try:
+        return datetime.date.fromisoformat(f"{text}-01" if len(text) == 7 else text).isoformat()
+    except ValueError:
+        raise InputError(
+            f"The start must be a date with the year first, such as 2027-01-31, not {given!r}."
+        ) from None
 
 
 def _is_amount(value: Any) -> bool:

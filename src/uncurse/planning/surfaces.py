@@ -1,6 +1,7 @@
 """From a source and the settings to the surfaces on which the plan and today's plan are valued."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from uncurse.errors import InputError
 from uncurse.names import match
-from uncurse.planning.settings import Settings
+from uncurse.planning.rules.stated_today import with_stated_today
+from uncurse.planning.settings import LAST_YEAR, Settings
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.pricing import Prices, repriced
 from uncurse.response.surface import Surface
@@ -26,12 +28,15 @@ def surfaces(
     rules = {match(name, names, kind="channel"): channel for name, channel in rules.items()}
     if isinstance(source, Surface):
         _refuse_window(source, settings, rules)
-        return (surface := _priced(source, rules)), surface, {}
+        return (surface := _priced(_against(source, settings), rules)), surface, {}
     flat = settings.pattern == "flat"
     given = {} if flat else settings.pattern or {}
     patterns = {match(name, names, kind="channel"): shares for name, shares in given.items()}
     window = Window(
         periods=settings.periods,
+        start=None if settings.start is None else np.datetime64(settings.start),
+        last_year=settings.today == LAST_YEAR,
+        is_today_stated=isinstance(settings.today, Mapping),
         history=settings.history,
         flat=flat,
         patterns=patterns | {name: channel.pattern for name, channel in rules.items() if channel.pattern},
@@ -43,15 +48,22 @@ def surfaces(
             f"--by {settings.by} chooses when money is spent, so it cannot also follow a pattern. Leave out "
             "one of them; `dark` in the rules keeps a channel out of some periods."
         )
-    today = _priced(_over(source, window, settings.by), rules)
+    today = _priced(_against(_over(source, window, settings.by), settings), rules)
     frequencies = _frequencies(source, window, settings, rules)
     if not frequencies:
         return today, today, {}
-    return (
-        _priced(_over(source, replace(window, frequencies=frequencies), settings.by), rules),
-        today,
-        frequencies,
-    )
+    planned = _over(source, replace(window, frequencies=frequencies), settings.by)
+    return _priced(_against(planned, settings), rules), today, frequencies
+
+
+def _against(surface: Surface, settings: Settings) -> Surface:
+    """The surface with the user's own plan as today's, if one was given."""
+    if not isinstance(settings.today, Mapping):
+        return surface
+    stated, note = copy(surface), "Today's plan is the one given with --today."
+    stated.arms = with_stated_today(surface.arms, settings.today)
+    stated.source = replace(surface.source, notes=(*surface.source.notes, note))
+    return stated
 
 
 def _over(model: MediaModel, window: Window, by: str) -> Surface:
@@ -70,6 +82,8 @@ def _refuse_window(surface: Surface, settings: Settings, rules: Mapping[str, "Ch
     """Ready-made curves have no dates, so an option that needs them cannot be honoured."""
     asked = {
         "--periods": settings.periods is not None,
+        "--start": settings.start is not None,
+        f"--today {LAST_YEAR}": settings.today == LAST_YEAR,
         "--history": settings.history,
         "--pattern": settings.pattern is not None,
         "--discount-rate": settings.discount_rate > 0,
@@ -137,13 +151,13 @@ def _frequencies(
 def _best_frequency(model: MediaModel, channel: Channel, window: Window) -> float:
     """The frequency, from 1 to the highest observed, at which impressions yield the most.
 
-    The response is proportional to spend, so the answer is the same for every budget.
+    The response is proportional to spend, so the answer is the same for every budget and level.
     """
     assert channel.frequency is not None
     alone = replace(model, channels=(channel,))
 
     def mean_response(frequency: float) -> float:
-        curves = curves_of(alone, replace(window, frequencies={channel.name: frequency}))
+        curves = curves_of(alone, replace(window, last_year=True, frequencies={channel.name: frequency}))
         return float(curves.total(np.ones(1))[0].mean())
 
     low, high = 1.0, max(float(channel.frequency.max()), 1.0)

@@ -42,7 +42,7 @@ class Arms:
         Today's plan, or None where it is not known.
     usual
         What default bounds are multiples of: `current`, or for an arm that is dark in the window,
-        its average over a window's length of the last year.
+        its average over a window's length of today's year.
     least, most
         The spends between which the curve is defined.
     observed

@@ -56,20 +56,26 @@ class Flighting:
 
 
 def year_earlier(
-    channel: Channel, year: IntArray, history: IntArray, n_periods: int, *, by_geo: bool
+    channel: Channel, today: Channel, year: IntArray, history: IntArray, rows: IntArray, *, by_geo: bool
 ) -> Flighting:
-    """The same periods a year earlier. An arm that was dark in them borrows another stretch of its own."""
-    flighting = Flighting.repeating(channel, np.resize(year, n_periods))
+    """The given `rows` of the `year` in which `today` has the channel as it is now bought.
+
+    An arm that is dark in them borrows another stretch of that year, or else of the time when it ran.
+    """
+    flighting, n_periods = Flighting.repeating(today, rows), len(rows)
     n_geos = channel.spend.shape[1]
     for geos in np.arange(n_geos).reshape((-1, 1) if by_geo else (1, -1)):
         if flighting.current[geos].any():
             continue
-        spend = channel.spend[:, geos].sum(axis=1)
-        pool = year if spend[year].any() else history
-        borrowed = Flighting.repeating(channel, _typical_stretch(spend, pool, n_periods))
+        lender, pool = today, year
+        if not today.spend[year][:, geos].any():
+            ran = history[channel.spend[history][:, geos].any(axis=1)]
+            lender, pool = channel, np.arange(ran[0], ran[-1] + 1) if len(ran) else history
+        stretch = _typical_stretch(lender.spend[:, geos].sum(axis=1), pool, n_periods)
+        borrowed = Flighting.repeating(lender, stretch)
         for name in ("spend", "media", "frequency"):
             getattr(flighting, name)[:, geos] = getattr(borrowed, name)[:, geos]
-        flighting.usual[geos] = channel.spend[year][:, geos].mean(axis=0) * n_periods
+        flighting.usual[geos] = today.spend[year][:, geos].mean(axis=0) * n_periods
     return flighting
 
 

@@ -49,7 +49,7 @@ class LogLinked(Surface):
 
     def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
         spend, chosen = np.atleast_2d(spend), np.arange(self.n_draws) if draws is None else draws
-        total, slope = -self.carried_in(chosen), np.empty((len(chosen), len(self.arms)))
+        total, slope = -self._unplanned[chosen], np.empty((len(chosen), len(self.arms)))
 
         def fill(block: slice) -> None:
             state = _State(self, spend[block] if len(spend) > 1 else spend, chosen[block])
@@ -72,7 +72,7 @@ class LogLinked(Surface):
         return (attributed(by_channel, spend, slope) if self.arms.periods else by_channel), slope
 
     def carried_in(self, draws: IntArray) -> FloatArray:
-        return self._carried_in[draws]
+        return replace(self, timelines=[line.stopping for line in self.timelines])._without_spend(draws)
 
     def rescaled(self, factors: FloatArray, today: FloatArray) -> "LogLinked":
         """Factors scale the terms, and the baseline moves so that today's outcome stays as fitted."""
@@ -94,9 +94,12 @@ class LogLinked(Surface):
         return len(self.arms) // len(self.timelines)
 
     @cached_property
-    def _carried_in(self) -> FloatArray:
-        draws, nothing = np.arange(self.n_draws), np.zeros((1, len(self.arms)))
-        return np.concatenate([_State(self, nothing, draws[b]).outcome() for b in self.blocks(self.n_draws)])
+    def _unplanned(self) -> FloatArray:
+        return self._without_spend(np.arange(self.n_draws))
+
+    def _without_spend(self, draws: IntArray) -> FloatArray:
+        nothing = np.zeros((1, len(self.arms)))
+        return np.concatenate([_State(self, nothing, draws[b]).outcome() for b in self.blocks(len(draws))])
 
 
 class _State:
@@ -120,7 +123,7 @@ class _State:
         self.growth = np.exp(self.lift)
 
     def outcome(self) -> FloatArray:
-        """What all media adds, past spend included, shape (draw,)."""
+        """What all media adds, spend outside the window included, shape (draw,)."""
         return np.einsum("rgd,rgd->d", self.baseline, self.growth - 1)
 
     def slope(self) -> FloatArray:

@@ -41,11 +41,11 @@ class ModelCurves(Curves):
         return value, slope
 
     def carried_in(self, draws: IntArray) -> FloatArray:
-        return carried_in(self.timelines, draws)
+        return unplanned([timeline.stopping for timeline in self.timelines], draws)
 
 
-def carried_in(timelines: Sequence[Timeline], draws: IntArray) -> FloatArray:
-    """What the media bought before a window yields in it."""
+def unplanned(timelines: Sequence[Timeline], draws: IntArray) -> FloatArray:
+    """What the media bought outside a window yields from its first period on, with no spend in it."""
     no_points = np.empty((1, 0, len(draws)))
     parts = (timeline.respond(no_points, draws)[2] for timeline in timelines if timeline.past.any())
     return sum(parts, np.zeros(len(draws)))

@@ -14,7 +14,7 @@ from uncurse.response.arms import Arms
 from uncurse.response.carryover import by_draw
 from uncurse.response.concavity import is_vertical, knee
 from uncurse.response.model import MediaModel
-from uncurse.response.model_curves import carried_in
+from uncurse.response.model_curves import unplanned
 from uncurse.response.saturation import saturate
 from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
@@ -57,7 +57,7 @@ class Schedule(Surface):
         return attributed(response, spend, slope), slope
 
     def carried_in(self, draws: IntArray) -> FloatArray:
-        return self._carried_in[draws].sum(axis=1)
+        return unplanned([timeline.stopping for timeline in self.timelines], draws)
 
     def envelope(self) -> "Schedule | None":
         knees = [knee(timeline.channel) for timeline in self.timelines]
@@ -67,11 +67,11 @@ class Schedule(Surface):
         return replace(self, knees=bends) if any(found.any() for found in bends) else self
 
     @cached_property
-    def _carried_in(self) -> FloatArray:
+    def _unplanned(self) -> FloatArray:
         draws = np.arange(self.n_draws)
         return np.vstack(
             [
-                np.column_stack([carried_in([line], draws[block]) for line in self.timelines])
+                np.column_stack([unplanned([line], draws[block]) for line in self.timelines])
                 for block in self.blocks(self.n_draws)
             ]
         )
@@ -92,7 +92,7 @@ class Schedule(Surface):
             response[block, c], slope[block, c] = total, rates.T
 
         list(in_order(fill, product(self.blocks(len(draws)), range(n_channels)), compiled=True))
-        return response - self._carried_in[draws], slope.reshape(len(draws), -1)
+        return response - self._unplanned[draws], slope.reshape(len(draws), -1)
 
 
 def attributed(response: FloatArray, spend: FloatArray, slope: FloatArray) -> FloatArray:

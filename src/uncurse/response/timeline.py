@@ -1,12 +1,12 @@
 """One channel laid out over a planning window, and the kernels that add up its response.
 
 Draws are the last, contiguous axis of every array here, so the innermost loops use SIMD whatever the
-window's length. Carry-over is linear: a period's stock is what was carried in plus spend times a
+window's length. Carry-over is linear: a period's stock is what is bought anyway plus spend times a
 pattern, so it is built once however many spends are evaluated.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -44,11 +44,14 @@ class Timeline:
     Attributes
     ----------
     past, pattern, frequency
-        Media already bought, media per unit of spend, and frequency, shape (geo, row).
+        Media bought whatever the plan (before the window and after it), media per unit of spend, and
+        frequency, shape (geo, row).
     worth
         What an outcome in each row counts for: 0 outside the count, else the discount factor.
     multiplier
         Shape (draw, geo, row), where any axis may have length 1.
+    end
+        The first row after the window.
     """
 
     channel: Channel
@@ -57,6 +60,7 @@ class Timeline:
     frequency: FloatArray
     worth: FloatArray
     multiplier: FloatArray
+    end: int
 
     @property
     def order(self) -> int:
@@ -67,6 +71,11 @@ class Timeline:
     @property
     def layout(self) -> Layout:
         return self.past, self.pattern, self.frequency, self.worth
+
+    @cached_property
+    def stopping(self) -> "Timeline":
+        """The same, with nothing bought after the window."""
+        return replace(self, past=self.past * (np.arange(len(self.worth)) < self.end))
 
     @cached_property
     def _weights(self) -> FloatArray | None:
@@ -92,15 +101,15 @@ class Timeline:
         )
 
     def respond(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Response and slope (arm, point, draw), and what is carried in (draw,).
+        """Response and slope (arm, point, draw), and what `past` yields alone (draw,).
 
         `spend` has shape (arm, point, draw), with one arm for the whole channel or one per geo.
         """
         value, slope = np.zeros((2, *spend.shape))
-        carried_in = np.zeros(len(draws))
+        unplanned = np.zeros(len(draws))
         add_up = _kernel_for(int(self.channel.saturation.family), self.order)
-        add_up(self.effects(draws), self.layout, spend, value, slope, carried_in)
-        return value, slope, carried_in
+        add_up(self.effects(draws), self.layout, spend, value, slope, unplanned)
+        return value, slope, unplanned
 
 
 @inlined
@@ -159,10 +168,10 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
         spend: FloatArray,
         value: FloatArray,
         slope: FloatArray,
-        carried_in: FloatArray,
+        unplanned: FloatArray,
     ) -> None:
         past, pattern, frequency, worth = layout
-        n = len(carried_in)
+        n = len(unplanned)
         gain, old, new, floor, nothing = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.zeros(n)
         for geo in range(len(past)):
             arm = min(geo, len(spend) - 1)
@@ -174,7 +183,7 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
                 if order == REACH:
                     for d in range(n):
                         gain[d] *= saturate(family, frequency[geo, row] * scale[d], shape[d])[0]
-                        carried_in[d] += gain[d] * past[geo, row]
+                        unplanned[d] += gain[d] * past[geo, row]
                     for p in range(spend.shape[1]):
                         for d in range(n):
                             value[arm, p, d] += gain[d] * pattern[geo, row] * spend[arm, p, d]
@@ -186,7 +195,7 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
                     for d in range(n):
                         floor[d] = saturate(family, old[d], shape[d])[0]
                     for d in range(n):
-                        carried_in[d] += gain[d] * floor[d]
+                        unplanned[d] += gain[d] * floor[d]
                 if _stock(effects, pattern, geo, row, order == CARRY_FIRST, new):
                     for p in range(spend.shape[1]):
                         money, total, rate = spend[arm, p], value[arm, p], slope[arm, p]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from uncurse.response.model_curves import ModelCurves
 from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 from uncurse.response.timeline import Timeline
+from uncurse.response.today import Today, today_of
 
 MAX_YEARS = 10
 
@@ -27,6 +29,12 @@ class Window:
     ----------
     periods
         Length of a future window; None for a year.
+    start
+        A future window opens with the first period dated on or after this day; None for the next period.
+    last_year
+        Today's plan is last year's spend as it was, and not at today's level.
+    is_today_stated
+        Today's plan will be replaced by the user's own, so the notes do not describe it.
     history
         Replay the fitted history instead.
     flat
@@ -40,6 +48,9 @@ class Window:
     """
 
     periods: int | None = None
+    start: np.datetime64 | None = None
+    last_year: bool = False
+    is_today_stated: bool = False
     history: bool = False
     flat: bool = False
     patterns: Mapping[str, Sequence[float]] = field(default_factory=dict)
@@ -51,7 +62,8 @@ class Window:
 class Calendar:
     """A window placed on a model's dates.
 
-    Rows run over `n_before` earlier periods, the window's own `dates`, and a tail for carry-over.
+    Rows run over `n_before` earlier periods, the window's own `dates`, and a tail for carry-over. Between
+    the history and the window today's plan goes on, and in the tail so does its average rate.
     """
 
     dates: DateArray
@@ -64,7 +76,7 @@ class Calendar:
         # A replay repeats whatever dates were fitted, so it asks for no cadence unless it discounts.
         per_year = cadence_of(model.dates).per_year if window.discount_rate or not window.history else 1
         self._year = self._observed[-per_year:]
-        self._short_history = len(self._year) < per_year
+        self._per_year, self._n_skipped = per_year, 0
         if window.history:
             self.dates, self.n_before, n_tail = model.dates[model.n_lead_in :], model.n_lead_in, 0
         else:
@@ -73,9 +85,10 @@ class Calendar:
                 raise InputError(
                     f"A window of {n_periods} periods cannot be planned. Give 1 to {MAX_YEARS * per_year}."
                 )
-            self.dates = cadence_of(model.dates).after(model.dates, n_periods)
+            self._n_skipped = _periods_before(window.start, model.dates)
+            self.dates = cadence_of(model.dates).after(model.dates, self._n_skipped + n_periods)[-n_periods:]
             n_tail = max(channel.carryover.n_lags for channel in model.channels) - 1
-            self.n_before = min(n_tail, len(model.dates))
+            self.n_before = min(n_tail, len(model.dates) + self._n_skipped)
         discount = (1 + window.discount_rate) ** (-np.arange(len(self.dates) + n_tail) / per_year)
         self._worth = np.concatenate([np.zeros(self.n_before), discount])
         self._multiplier = (
@@ -93,7 +106,21 @@ class Calendar:
         """The period of the history that each row repeats: itself, or the one a year earlier."""
         if self.window.history:
             return np.arange(len(self._worth))
-        return self._year[(np.arange(len(self._worth)) - self.n_before) % len(self._year)]
+        return self._year[self._steps % len(self._year)]
+
+    @property
+    def _steps(self) -> IntArray:
+        """How many periods lie between the history and each row of a future window; negative within it."""
+        return np.arange(len(self._worth)) - self.n_before + self._n_skipped
+
+    @cached_property
+    def _today(self) -> Today:
+        if self.window.last_year or self.window.history:
+            return Today(self.model.channels)
+        return today_of(self.model, self._per_year)
+
+    def _now(self, channel: Channel) -> Channel:
+        return self._today.channels[self.model.channels.index(channel)]
 
     def flighting(self, channel: Channel, *, by_geo: bool) -> Flighting:
         """How a channel buys in the window."""
@@ -101,7 +128,9 @@ class Calendar:
         if window.history:
             flighting = Flighting.repeating(channel, self._observed)
         else:
-            flighting = year_earlier(channel, self._year, self._observed, len(self.dates), by_geo=by_geo)
+            rows = self.like_rows[self.n_before :][: len(self.dates)]
+            now = self._now(channel)
+            flighting = year_earlier(channel, now, self._year, self._observed, rows, by_geo=by_geo)
         if channel.name in window.patterns:
             flighting = flighting.following(self._per_period(window.patterns, channel, "pattern"))
         elif window.flat:
@@ -119,14 +148,28 @@ class Calendar:
         """
         if channel.name in self.window.prices:
             pattern = pattern / self._per_period(self.window.prices, channel, "price")[:, None]
-        stop = self.n_before if self.window.history else len(self.model.dates)
-        earlier = Flighting.repeating(channel, np.arange(stop - self.n_before, stop))
-        scaled = lead_in * self.window.history
-        rows = np.zeros((3, len(self._worth), pattern.shape[1]))
-        rows[:, : self.n_before] = earlier.media * (scaled == 0), earlier.media * scaled, earlier.frequency
-        rows[1:, self.n_before : self.n_before + len(self.dates)] = pattern, frequency
+        media, usual_frequency = self._unplanned(channel)
+        scaled, end = lead_in * self.window.history, self.n_before + len(self.dates)
+        rows = np.array([media * (scaled == 0), media * scaled, usual_frequency])
+        rows[:, self.n_before : end] = np.zeros_like(pattern), pattern, frequency
         past, pattern, frequency = np.ascontiguousarray(rows.transpose(0, 2, 1))
-        return Timeline(channel, past, pattern, frequency, self._worth, self._multiplier)
+        return Timeline(channel, past, pattern, frequency, self._worth, self._multiplier, end)
+
+    def _unplanned(self, channel: Channel) -> tuple[FloatArray, FloatArray]:
+        """Media and frequency in every row, were there no plan: the history's, and after it today's.
+
+        The tail is even. Were it flighted, a weekly plan would load its last week ahead of each dark spell.
+        """
+        now = self._now(channel)
+        coming = Flighting.repeating(now, self.like_rows)
+        if self.window.history:
+            return coming.media, coming.frequency
+        past = Flighting.repeating(channel, self._steps[self._steps < 0])
+        even = Flighting.repeating(now, self._year).following(np.ones(len(self._year)))
+        first, end = len(past.media), self.n_before + len(self.dates)
+        coming.media[:first], coming.frequency[:first] = past.media, past.frequency
+        coming.media[end:], coming.frequency[end:] = even.media[0], even.frequency[0]
+        return coming.media, coming.frequency
 
     def peak_spend(self, channel: Channel, *, by_geo: bool) -> FloatArray:
         """Each arm's highest spend in any observed period."""
@@ -135,6 +178,7 @@ class Calendar:
     def source(self) -> Source:
         """The model's source, with notes on the window's conventions."""
         model, window, notes = self.model, self.window, []
+        changes = () if window.is_today_stated else self._today.changes
         if window.history:
             lead_in = (
                 ", its lead-in included,"
@@ -147,10 +191,15 @@ class Calendar:
                 "counted."
             )
         else:
-            today = "the whole history, which is under a year" if self._short_history else "a year earlier"
+            if not window.is_today_stated:
+                notes += changes or [self._repeating()]
+            if self._n_skipped:
+                notes.append(
+                    f"Until the window opens on {self.dates[0]}, spend is taken to go on as it does."
+                )
             notes.append(
-                f"Today's plan repeats the spend of {today}. Carry-over into and out of the window is "
-                "counted."
+                "Carry-over into and out of the window is counted. After it, each channel is taken to go on "
+                "at today's average rate."
             )
             if model.multiplier is not None:
                 notes.append(
@@ -163,7 +212,16 @@ class Calendar:
             )
         if window.discount_rate:
             notes.append(f"Outcomes are discounted at {window.discount_rate:.1%} a year to {self.dates[0]}.")
-        return replace(model.source, notes=(*model.source.notes, *notes))
+        adjustments = (*model.source.adjustments, *changes)
+        return replace(model.source, notes=(*model.source.notes, *notes), adjustments=adjustments)
+
+    def _repeating(self) -> str:
+        is_short = len(self._year) < self._per_year
+        today = "the whole history, which is under a year" if is_short else "a year earlier"
+        note = f"Today's plan repeats the spend of {today}."
+        if is_short and not self.window.last_year:
+            note += " That cannot tell a change from the season; if spend has changed, give --today FILE."
+        return note
 
     def _per_period(self, given: Mapping[str, Sequence[float]], channel: Channel, name: str) -> FloatArray:
         values = np.asarray(given[channel.name], dtype=float)
@@ -174,6 +232,20 @@ class Calendar:
                 "change --periods."
             )
         return values
+
+
+def _periods_before(start: np.datetime64 | None, dates: DateArray) -> int:
+    """How many periods pass between a history and the first that is dated on or after `start`."""
+    if start is None:
+        return 0
+    cadence = cadence_of(dates)
+    coming = cadence.after(dates, MAX_YEARS * cadence.per_year)
+    if not dates[-1] < start <= coming[-1]:
+        raise InputError(
+            f"The window cannot start on {start}: the history runs to {dates[-1]}. Give a --start from "
+            f"{coming[0]} to {coming[-1]}, or --history to replay the past."
+        )
+    return int(np.searchsorted(coming, start))
 
 
 def curves_of(model: MediaModel, window: Window, *, by_geo: bool = False) -> ModelCurves:
