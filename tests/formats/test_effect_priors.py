@@ -11,8 +11,10 @@ from scipy import stats
 
 from uncurse import load
 from uncurse.formats.models.effect_priors import effect_prior
+from uncurse.formats.models.labelled import LiveGroup
 from uncurse.formats.models.meridian.priors import laws_of_message, laws_of_object
 from uncurse.formats.models.meridian.schema import new_message
+from uncurse.formats.models.pymc_marketing.saved import SavedMMM
 from uncurse.planning.pooling.factors import pooling_of
 from uncurse.response.window import replay
 
@@ -70,6 +72,33 @@ def test_pymc_marketing_priors_by_channel(sigma, tmp_path):
     for index, channel in enumerate(model.channels):
         assert_is_density(channel.prior, stats.halfnorm(scale=index + 1), draws[:, index])
     assert "in place of the model's own" in pooling_of(model, replay(model)).note
+
+
+@pytest.mark.parametrize(
+    ("version", "dims", "by_geo_and_channel"),
+    [
+        ("1.3.0", ["geo", "channel"], [[1, 100], [10, 1000]]),  # the SDs of that release's own prior draws
+        ("0.19.4", None, [[1, 100], [10, 1000]]),
+        ("1.3.0", ["channel", "geo"], [[1, 10], [100, 1000]]),
+        ("0.18.2", ["geo", "channel"], [[1, 10], [100, 1000]]),
+        ("0.18.2", ["channel", "geo"], [[1, 100], [10, 1000]]),
+    ],
+)
+def test_a_bare_square_prior_has_the_axes_that_pymc_marketing_gave_it(version, dims, by_geo_and_channel):
+    labels = {"geo": ["a", "b"], "channel": ["tv", "search"], "date": [0]}
+    groups = {
+        "/": xr.Dataset(attrs={"dims": '["geo"]', "adstock": '{"l_max": 2}'}),
+        "constant_data": xr.Dataset({"channel_scale": 1.0}, labels),
+        "posterior": xr.Dataset({}, {"chain": [0], "draw": range(9)}, {"pymc_marketing_version": version}),
+    }
+    prior = {"dist": "HalfNormal", "kwargs": {"sigma": [[1, 10], [100, 1000]]}, "dims": dims}
+    draws = np.random.default_rng(0).lognormal(size=(9, 2, 2))
+    priors = SavedMMM(LiveGroup(xr.DataTree.from_dict(groups))).priors(
+        {"priors": {"beta": prior}}, "beta", draws
+    )
+    expected = (stats.halfnorm(scale=by_geo_and_channel).logpdf(draws) + np.log(draws)).sum(axis=1)
+    for found, density in zip(priors, expected.T, strict=True):
+        np.testing.assert_allclose(np.diff(found.log_density), np.diff(density))
 
 
 @pytest.mark.parametrize(

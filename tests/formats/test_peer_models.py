@@ -124,6 +124,8 @@ PYMC_FAULTS = {
     "spend of 'tv' on 2023-01-09 is -5": lambda f: put(f, "constant_data/channel_data", (1, 0), -5),
     "effects pass 1e": lambda f: put(f, "posterior/saturation_beta", (0, 1, 0), 1e200),
     "lacks saturation_lam": lambda f: f.pop("posterior/saturation_lam"),
+    "has the term decay": lambda f: rename(f, "adstock", '"l_max"', '"decay": 2, "l_max"'),
+    "has the term offset": lambda f: rename(f, "saturation", '"priors": {', '"priors": {"offset": 1, '),
     "has no posterior": lambda f: f.pop("posterior"),
     "lacks constant_data/channel_scale": lambda f: f.pop("constant_data/channel_scale"),
     "lacks media_temporal": lambda f: rename(f, "time_varying_media", "false", "true"),
@@ -143,6 +145,32 @@ def test_a_fault_in_a_pymc_marketing_file_is_named(cause, tmp_path):
         PYMC_FAULTS[cause](file)
     with pytest.raises(InputError, match=cause):
         load(path)
+
+
+def test_a_masked_parameter_gives_a_curve_of_zero(tmp_path):
+    path = archives.unpacked(PLAIN, tmp_path)
+    before = replay(load(path))
+    with h5py.File(path, "r+") as file:
+        for variable in ("saturation_lam", "channel_contribution"):
+            put(file, f"posterior/{variable}", (..., 1), 0)
+    spend = 1.5 * before.arms.current
+    for ours, theirs in zip(replay(load(path)).evaluate(spend), before.evaluate(spend), strict=True):
+        np.testing.assert_allclose(ours, theirs * [1, 0, 1], rtol=1e-12)
+
+
+def test_draws_that_no_sampler_made_open_with_a_warning(tmp_path):
+    with xr.open_datatree(archives.unpacked(PLAIN, tmp_path)) as idata:
+        groups = {name: idata[name].to_dataset() for name in ("/", "constant_data", "posterior")}
+        chain = groups["posterior"].isel(chain=[0]).assign_attrs(inference_library="pymc")
+        for changed, is_warned, is_posterior in (
+            ({"posterior": chain, "sample_stats": xr.Dataset()}, True, False),
+            ({"posterior": chain}, True, True),
+            ({"posterior": chain, "sample_stats": xr.Dataset(coords={"draw": range(4)})}, False, True),
+            ({"posterior": chain.assign_attrs(sampling_time=3.0)}, False, True),
+        ):
+            source = load(xr.DataTree.from_dict(groups | changed)).source
+            assert any("'advi'" in warning for warning in source.warnings) == is_warned
+            assert source.is_posterior == is_posterior
 
 
 def test_a_file_stripped_of_its_contributions_is_read_with_a_note(tmp_path):
@@ -243,6 +271,9 @@ def test_a_live_meridian_model_is_read_by_its_attributes(tmp_path):
     # A price that never changes is part of the effect's size, not something that varies over time.
     data = model.input_data
     model.input_data = data.assign(revenue_per_kpi=data["revenue_per_kpi"] * 0 + 3)
+    with pytest.raises(UnsupportedModel, match="data changed after the fit"):
+        load(model)
+    model.inference_data = {"posterior": posterior.drop_vars(["roi_m", "roi_rf"])}
     priced = load(model)
     model.input_data = data.assign_attrs(kpi_type="revenue")
     assert priced.multiplier is None

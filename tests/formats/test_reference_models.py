@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from uncurse.errors import UnsupportedModel
 from uncurse.formats.loading import load
 from uncurse.formats.models.pymc_marketing.families import carryover_of, saturation_of
 from uncurse.response.model import Channel, MediaModel
@@ -61,7 +62,8 @@ def test_pymc_marketing_families_period_by_period(shared_data):
     dates = np.datetime64("2024-01-01") + np.arange(len(media)).astype("timedelta64[D]")
     assert len(reference["cases"]) == 26
     for case in reference["cases"]:
-        settings = case | {"__type__": case["name"], "mode": "After"}
+        settings = {key: case[key] for key in ("l_max", "normalize") if key in case}
+        settings |= {"__type__": case["name"], "mode": "After"}
         values = {name: np.full((1, 1), value) for name, value in case["params"].items()}
         if "Adstock" in case["name"]:
             straight = saturation_of({"__type__": "NoSaturation"}, {"beta": np.ones((1, 1))})
@@ -121,3 +123,11 @@ def test_robyn_3_12_in_total_and_period_by_period(shared_data, name):
             only = replay(replace(model, multiplier=np.eye(len(model.dates))[None, None, period]))
             week = weekly.loc[str(model.dates[period])].loc[models, fitted]
             np.testing.assert_allclose(only.evaluate(only.arms.current)[0], week, rtol=1e-8, atol=1e-3)
+
+
+def test_the_peers_own_awkward_files(shared_data):
+    cases = shared_data.parent / "cases" / "peers"
+    with pytest.raises(UnsupportedModel, match=r"'yt'.* saves reach as whole numbers"):
+        load(cases / "reach_as_share.binpb")
+    curves = replay(load(cases / "masked_lam.nc"), by="geo")
+    assert curves.evaluate(curves.arms.current)[0].any(axis=0).tolist() == [True, True, False, True]

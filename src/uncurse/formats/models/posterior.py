@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uncurse.arrays import BoolArray, FloatArray
+from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.models.labelled import Group
 from uncurse.inference.convergence import describe_convergence
@@ -25,6 +25,17 @@ def divergences_in(tree: Group) -> int:
     if "sample_stats" in tree and "diverging" in (stats := tree.child("sample_stats")):
         return int(np.count_nonzero(stats.read("diverging").values))
     return 0
+
+
+def spot_draws(model: MediaModel) -> IntArray:
+    """The first, middle and last draw, on which a model is held to its tool's own figures."""
+    return np.unique(np.linspace(0, model.n_draws - 1, 3).astype(np.int64))
+
+
+def first_difference(ours: FloatArray, theirs: FloatArray, usual: float, tolerance: float) -> int | None:
+    """Where the two part. A value far below the `usual` size is allowed that size's rounding."""
+    agree = np.abs(ours - theirs) <= tolerance * (np.abs(theirs) + 0.01 * usual)
+    return None if agree.all() else int(agree.argmin())
 
 
 def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:

@@ -22,12 +22,16 @@ from uncurse.formats.models.meridian.fit import (
     MeridianFit,
     Paid,
     media_model,
+    require_known_terms,
 )
 from uncurse.formats.models.meridian.priors import SIZES, Sizes, laws_of_message
 from uncurse.formats.models.meridian.schema import new_message, pool
 from uncurse.response.model import MediaModel
 
-_DEFAULT_MAX_LAG = 8
+_CALIBRATIONS = {
+    "media": ("roi_calibration_period", "roi_calibration_config"),
+    "rf": ("rf_roi_calibration_period", "rf_roi_calibration_config"),
+}
 
 
 def read_meridian(path: Path, *, text: bool = False) -> MediaModel:
@@ -62,8 +66,9 @@ def _fit(data: Any, model: Any) -> MeridianFit:
     is_revenue = data.metadata.kpi_type == "revenue"
     kpi, price = _outcomes(grid, n_lead_in, "revenue" if is_revenue else "non_revenue")
     with netcdf_file(BytesIO(model.inference_data.posterior)) as posterior:
+        require_known_terms({name: variable.dimensions for name, variable in posterior.variables.items()})
         paid = tuple(
-            _paid(grid, kind, names[axis], posterior, n_lead_in, model.prior_tfp_distributions)
+            _paid(grid, kind, names[axis], posterior, n_lead_in, model)
             for kind, axis in (("media", "media"), ("rf", "reach"))
             if axis in names
         )
@@ -78,7 +83,8 @@ def _fit(data: Any, model: Any) -> MeridianFit:
         kpi_is_revenue=is_revenue,
         revenue_per_kpi=price,
         paid=paid,
-        max_lag=settings.max_lag if settings.HasField("max_lag") else _DEFAULT_MAX_LAG,
+        # Only `max_lag=None`, which carries over without end, leaves the field out.
+        max_lag=settings.max_lag if settings.HasField("max_lag") else len(grid.dates),
         hill_before_adstock=settings.hill_before_adstock,
         decay=settings.global_adstock_decay or _mapping(settings.adstock_decay_by_channel.channel_decays),
         saturation=settings.global_saturation or _mapping(settings.saturation_by_channel.channel_saturations),
@@ -119,9 +125,7 @@ def _outcomes(grid: _Grid, n_lead_in: int, kind: str) -> tuple[FloatArray, Float
     return amount, price if priced else None
 
 
-def _paid(
-    grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead_in: int, priors: Any
-) -> Paid:
+def _paid(grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead_in: int, model: Any) -> Paid:
     require_within_limits("The model", channels=len(names))
     # Organic channels share these fields with the paid ones, so values are looked up by name.
     rows = (_bought(point, kind) for point in grid.points)
@@ -131,11 +135,18 @@ def _paid(
     spend = np.array([totals[name] for name in names]) if totals else spend[n_lead_in:]
     draws = {key: _draws(posterior, name, len(grid.geos), names) for key, name in VARIABLES[kind].items()}
     sizes = (
-        Sizes(name, _draws(posterior, name, 1, names), laws_of_message(getattr(priors, name)))
+        Sizes(
+            name,
+            _draws(posterior, name, 1, names),
+            laws_of_message(getattr(model.prior_tfp_distributions, name)),
+        )
         for name in SIZES[kind]
         if name in posterior.variables
     )
-    return Paid(names, media, frequency if kind == "rf" else None, spend, draws, next(sizes, None))
+    is_calibrated = any(map(model.hyperparameters.HasField, _CALIBRATIONS[kind]))
+    return Paid(
+        names, media, frequency if kind == "rf" else None, spend, draws, next(sizes, None), is_calibrated
+    )
 
 
 def _bought(point: Any, kind: str) -> dict[str, tuple[float, float, float]]:

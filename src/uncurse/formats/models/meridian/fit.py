@@ -1,6 +1,6 @@
 """Meridian's model: what a fit consists of, and the response curves that follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,10 @@ import numpy as np
 from uncurse.arrays import DateArray, FloatArray, ratio
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.model_limits import require_within_limits
-from uncurse.formats.models.meridian.priors import Sizes
+from uncurse.formats.models.meridian.checks import checked
+from uncurse.formats.models.meridian.priors import SIZES, Sizes
 from uncurse.formats.models.posterior import finished
+from uncurse.names import listed
 from uncurse.response.carryover import Carryover
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.saturation import Family, Saturation
@@ -20,6 +22,8 @@ VARIABLES = {
     "media": {"alpha": "alpha_m", "ec": "ec_m", "slope": "slope_m", "beta": "beta_gm"},
     "rf": {"alpha": "alpha_rf", "ec": "ec_rf", "slope": "slope_rf", "beta": "beta_grf"},
 }
+# Beside those, a paid channel has only the mean and spread of its coefficient over geos, and their deviates.
+_HIERARCHY = ("beta_m", "eta_m", "beta_gm_dev", "beta_rf", "eta_rf", "beta_grf_dev")
 NOT_FITTED = "This Meridian model has no posterior. Call `sample_posterior`, then save it."
 CHANGEPOINTS = (
     "This Meridian model has changepoints in its media effects, which are not read. Fit it without them, or "
@@ -45,6 +49,8 @@ class Paid:
         By the keys of `VARIABLES`: beta is (chain, draw, geo, channel) and the rest (chain, draw, channel).
     sizes
         What the prior on the size of their effects was put on, unless that is the coefficient.
+    is_calibrated
+        Whether an ROI among `sizes` may cover only a part of the history.
     """
 
     names: tuple[str, ...]
@@ -53,6 +59,7 @@ class Paid:
     spend: FloatArray
     draws: Mapping[str, FloatArray]
     sizes: Sizes | None
+    is_calibrated: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +85,19 @@ class MeridianFit:
         return len(self.dates) - len(self.kpi)
 
 
+def require_known_terms(axes: Mapping[str, Iterable[str]]) -> None:
+    """Refuse a posterior, given as each variable's axes, that says more of paid channels than is read."""
+    known = set(_HIERARCHY).union(*SIZES.values(), *(names.values() for names in VARIABLES.values()))
+    paid = {"media_channel", "rf_channel"}
+    if unknown := [
+        name for name, dims in axes.items() if "draw" in dims and paid & set(dims) and name not in known
+    ]:
+        raise UnsupportedModel(
+            f"This Meridian model has the term {listed(unknown)} for its paid channels, which is not read. "
+            "Fit it without, or give its response curves as a curve table."
+        )
+
+
 def media_model(fit: MeridianFit) -> MediaModel:
     """Rebuild the scales that Meridian does not store, and fold them into the curves."""
     if not fit.paid:
@@ -100,7 +120,13 @@ def media_model(fit: MeridianFit) -> MediaModel:
     source = Source(tool, "revenue" if is_money else "KPI", is_money, n_chains, notes=notes)
     geos = fit.geos if len(fit.geos) > 1 else ()
     model = MediaModel(channels, fit.dates, source, geos, fit.n_lead_in, multiplier)
-    return finished(model, divergences=fit.divergences)
+    sampled = [
+        (paid.sizes, i) if paid.sizes and not paid.is_calibrated else None
+        for paid in fit.paid
+        for i in range(len(paid.names))
+    ]
+    outcome = (fit.kpi if price is None else fit.kpi * price).sum()
+    return checked(finished(model, divergences=fit.divergences), sampled, outcome)
 
 
 def _channel(fit: MeridianFit, paid: Paid, index: int, outcome_unit: FloatArray) -> Channel:

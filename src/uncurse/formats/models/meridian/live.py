@@ -15,10 +15,16 @@ from uncurse.formats.models.meridian.fit import (
     MeridianFit,
     Paid,
     media_model,
+    require_known_terms,
 )
 from uncurse.formats.models.meridian.priors import SIZES, Sizes, laws_of_object
 from uncurse.formats.models.posterior import divergences_in
 from uncurse.response.model import MediaModel
+
+_CALIBRATIONS = {
+    "media": ("roi_calibration_period", "roi_calibration"),
+    "rf": ("rf_roi_calibration_period", "rf_roi_calibration"),
+}
 
 
 def read_live_meridian(model: Any) -> MediaModel:
@@ -27,6 +33,9 @@ def read_live_meridian(model: Any) -> MediaModel:
         raise InputError(NOT_FITTED)
     if getattr(spec, "changepoints", None):
         raise UnsupportedModel(CHANGEPOINTS)
+    require_known_terms(
+        {name: array.dims for name, array in model.inference_data["posterior"].data_vars.items()}
+    )
     posterior = tree.child("posterior")
     paid = tuple(
         Paid(
@@ -36,6 +45,7 @@ def read_live_meridian(model: Any) -> MediaModel:
             _by_period(spend),
             {key: posterior.read(name).values for key, name in VARIABLES[kind].items()},
             _sizes(kind, posterior, getattr(spec, "prior", None)),
+            any(getattr(spec, name, None) is not None for name in _CALIBRATIONS[kind]),
         )
         for kind, media, frequency, spend in (
             ("media", data.media, None, data.media_spend),

@@ -30,7 +30,9 @@ _MESSAGES = {
     "NamedBytes": "1 key string, 2 value bytes",
     "Settings": "2 hill_before_adstock bool, 3 max_lag uint32, 23 global_adstock_decay string, "
     "24 adstock_decay_by_channel Decays, 26 global_saturation string, 27 saturation_by_channel Saturations, "
-    "38 changepoints *Key",
+    "9 roi_calibration_period Present, 10 rf_roi_calibration_period Present, "
+    "30 roi_calibration_config Present, 31 rf_roi_calibration_config Present, 38 changepoints *Key",
+    "Present": "",
     "Decays": "1 channel_decays *NamedText",
     "Saturations": "1 channel_saturations *NamedText",
     "NamedText": "1 key string, 2 value string",
@@ -61,7 +63,7 @@ def pool() -> Any:
     )
     for message, fields in _MESSAGES.items():
         declared = file.message_type.add(name=message)
-        for number, name, kind in map(str.split, fields.split(",")):
+        for number, name, kind in map(str.split, filter(None, fields.split(","))):
             label = field.LABEL_REPEATED if kind.startswith("*") else field.LABEL_OPTIONAL
             added = declared.field.add(name=name, number=int(number), label=label)
             kind = kind.lstrip("*")

@@ -6,6 +6,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import UnsupportedModel
+from uncurse.formats.models.posterior import first_difference, spot_draws
 from uncurse.formats.models.pymc_marketing.saved import SavedMMM
 from uncurse.response.model import MediaModel
 from uncurse.response.window import replay
@@ -21,7 +22,7 @@ def checked(model: MediaModel, saved: SavedMMM) -> MediaModel:
     if not by_channel and TOTAL not in saved.posterior:
         note = "The model stores no contributions, so these curves could not be checked against its own."
         return replace(model, source=replace(model.source, notes=(*model.source.notes, note)))
-    draws = np.unique(np.linspace(0, model.n_draws - 1, 3).astype(np.int64))
+    draws = spot_draws(model)
     responses, _ = replay(model).evaluate(np.array([c.spend.sum() for c in model.channels]), draws)
     units = saved.term_units()
     for draw, ours in zip(draws.tolist(), responses, strict=True):
@@ -31,7 +32,7 @@ def checked(model: MediaModel, saved: SavedMMM) -> MediaModel:
             theirs = (terms * units).sum(axis=(0, 1))
         else:
             ours, theirs = ours.sum(keepdims=True), saved.posterior.read(TOTAL, **at).values.reshape(1)
-        if (index := _first_difference(ours, theirs, np.abs(ours).sum())) is not None:
+        if (index := first_difference(ours, theirs, np.abs(ours).sum(), _TOLERANCE)) is not None:
             subject = repr(saved.channels[index]) if by_channel else "all media"
             raise _mismatch(subject, ours[index], theirs[index], **at)
     return model
@@ -40,14 +41,8 @@ def checked(model: MediaModel, saved: SavedMMM) -> MediaModel:
 def require_totals(ours: FloatArray, saved: SavedMMM) -> None:
     """Compare all media's contribution in every draw."""
     theirs = saved.posterior.read(TOTAL).arranged(("chain", "draw")).ravel()
-    if (index := _first_difference(ours, theirs, np.abs(ours).mean())) is not None:
+    if (index := first_difference(ours, theirs, np.abs(ours).mean(), _TOLERANCE)) is not None:
         raise _mismatch("all media", ours[index], theirs[index], *divmod(index, saved.length))
-
-
-def _first_difference(ours: FloatArray, theirs: FloatArray, usual: float) -> int | None:
-    """Where the two part. A value far below the `usual` size is allowed that size's rounding."""
-    agree = np.abs(ours - theirs) <= _TOLERANCE * (np.abs(theirs) + 0.01 * usual)
-    return None if agree.all() else int(agree.argmin())
 
 
 def _mismatch(subject: str, ours: float, theirs: float, chain: int, draw: int) -> UnsupportedModel:

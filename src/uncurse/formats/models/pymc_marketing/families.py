@@ -1,6 +1,8 @@
 """PyMC-Marketing's saturation and adstock classes, in this package's families."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,18 @@ from uncurse.response.carryover import Carryover
 from uncurse.response.saturation import Family, Saturation
 
 _ONE = np.ones((1, 1))
+# All that a saved adstock or saturation may hold.
+_SETTINGS = {
+    "__type__",
+    "lookup_name",
+    "class",
+    "prefix",
+    "priors",
+    "l_max",
+    "normalize",
+    "mode",
+    "parametrization",
+}
 
 
 def _tanh(height: FloatArray, scale: FloatArray) -> Saturation:
@@ -81,7 +95,14 @@ def class_name(settings: Mapping[str, Any]) -> str:
 
 def saturation_of(settings: Mapping[str, Any], parameters: Mapping[str, FloatArray]) -> Saturation:
     """One channel's curve in scaled units, from its parameters, each (draw, geo)."""
-    return _known(settings, _SATURATIONS, "saturation")(**parameters)
+    curve = _known(settings, parameters, _SATURATIONS, "saturation")(**parameters)
+    # A mask sets a parameter to zero. Where that leaves no height or no slope, the curve is zero throughout.
+    is_flat = (curve.height == 0) | (np.isinf(curve.scale) & np.isfinite(curve.height))
+    if is_flat.any():
+        curve = replace(
+            curve, height=np.where(is_flat, 0, curve.height), scale=np.where(is_flat, 1, curve.scale)
+        )
+    return curve
 
 
 def height_name(settings: Mapping[str, Any]) -> str:
@@ -95,7 +116,7 @@ def carryover_of(
     n_lags = int(settings["l_max"])
     if n_lags < 1:
         raise ValueError(f"its l_max is {n_lags}")
-    family, values = _known(settings, _ADSTOCKS, "adstock")(n_lags, **parameters)
+    family, values = _known(settings, parameters, _ADSTOCKS, "adstock")(n_lags, **parameters)
     if family == "given":
         return Carryover()
     if family == "weibull_cdf" and version.startswith(("0.", "1.0.", "1.1.", "1.2.")):
@@ -108,11 +129,18 @@ def carryover_of(
     return Carryover(family, values, n_lags, bool(settings["normalize"]))
 
 
-def _known(settings: Mapping[str, Any], known: Mapping[str, Callable[..., Any]], kind: str) -> Any:
+def _known(
+    settings: Mapping[str, Any], parameters: Iterable[str], known: Mapping[str, Callable[..., Any]], kind: str
+) -> Any:
     name = class_name(settings)
     if name not in known:
         raise UnsupportedModel(
             f"The model's {kind} is {name!r}, whose formula is not in the file. Fit with one of "
             f"{listed(known, most=10)}, or give the model's response curves as a curve table."
+        )
+    if unknown := (set(parameters) - set(signature(known[name]).parameters)) | (set(settings) - _SETTINGS):
+        raise UnsupportedModel(
+            f"The model's {name} has the term {listed(sorted(unknown))}, which is not read. Fit it "
+            "without, or give the model's response curves as a curve table."
         )
     return known[name]

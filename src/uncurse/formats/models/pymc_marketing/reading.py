@@ -24,6 +24,10 @@ from uncurse.response.source import Source
 
 _EFFECTS_WITHOUT_MEDIA = {"FourierEffect", "LinearTrendEffect", "EventAdditiveEffect", "ControlMuEffect"}
 _MULTIPLIER = "media_temporal_latent_multiplier"
+_NO_SAMPLER = (
+    "No sampler made these draws, as far as the model records. An approximation such as 'advi' often "
+    "understates uncertainty. Fit it with 'mcmc' before you move money."
+)
 _BLOCK = 2**22  # numbers read at a time
 
 
@@ -34,11 +38,25 @@ def read_pymc_marketing(tree: Group) -> MediaModel:
     dates, media, spend = saved.history()
     outcome = saved.attributes.get("target_column", "y")
     source = Source(f"PyMC-Marketing {saved.version}".strip(), outcome, names_money(outcome), saved.n_chains)
+    source = _with_standing(source, saved)
     model = MediaModel(
         _channels(saved, media, spend), dates, source, saved.geos, multiplier=_multiplier(saved)
     )
     model = checked(finished(model, divergences=divergences_in(tree)), saved)
     return _with_baseline(model, saved) if saved.is_logged else model
+
+
+def _with_standing(source: Source, saved: SavedMMM) -> Source:
+    """The file does not name its method. A variational fit leaves one chain and an empty sampler's record.
+
+    With no record at all, the draws may only have been put together by hand, and they keep their odds.
+    """
+    marks, tree = saved.posterior.attributes, saved.tree
+    has_group = "sample_stats" in tree
+    was_sampled = "sampling_time" in marks or (has_group and "draw" in tree.child("sample_stats"))
+    if was_sampled or not saved.n_chains == 1 < saved.length or marks.get("inference_library") != "pymc":
+        return source
+    return replace(source, is_posterior=not has_group, warnings=(_NO_SAMPLER,))
 
 
 def _refuse_unsupported(saved: SavedMMM) -> None:

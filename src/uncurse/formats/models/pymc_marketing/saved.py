@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
@@ -90,7 +91,9 @@ class SavedMMM:
         ):
             return unread
         try:
-            fixed = {k: self._flattened(k, self._constant(k, v), (), "channel") for k, v in given.items()}
+            fixed = {
+                k: self._flattened(k, self._of_prior(k, v, prior), (), "channel") for k, v in given.items()
+            }
         except (UnsupportedModel, TypeError, ValueError):  # the model can be planned on without its prior
             return unread
         return [effect_prior(prior["dist"], of_channel(fixed, i), draws[..., i]) for i in range(len(unread))]
@@ -120,14 +123,25 @@ class SavedMMM:
             )
         return self.constants.dates("date"), media, media
 
-    def _constant(self, name: str, value: Any) -> Labelled:
-        """A fixed parameter. Where it is saved without the names of its axes, their lengths tell them."""
+    def _of_prior(self, name: str, value: Any, prior: Mapping[str, Any]) -> Labelled:
+        """A prior's parameter. From release 0.19, a bare array takes the prior's axes from last to first."""
+        dims = prior.get("dims") or tuple(self.sizes)
+        dims = ((dims,) if isinstance(dims, str) else tuple(dims))[::-1][: np.ndim(value)]
+        is_early = re.match(r"0\.(\d|1[0-8])\.", self.version)
+        return self._constant(name, value, dims[::-1] if is_early else dims)
+
+    def _constant(self, name: str, value: Any, likely: tuple[str, ...] | None = None) -> Labelled:
+        """A fixed parameter. Saved without the names of its axes, it has the `likely` ones if they fit.
+
+        Those are by default the model's last. Otherwise their lengths tell them.
+        """
         if isinstance(value, dict):
             return Labelled(np.array(value["data"], dtype=float), tuple(value["dims"]))
         values = np.array(value, dtype=float)
         dims = tuple(self.sizes)
-        if values.shape == tuple(self.sizes.values())[len(dims) - values.ndim :]:
-            return Labelled(values, dims[len(dims) - values.ndim :])
+        likely = dims[len(dims) - values.ndim :] if likely is None else likely
+        if values.shape == tuple(map(self.sizes.get, likely)):
+            return Labelled(values, likely)
         by_size = {size: dim for dim, size in self.sizes.items()}
         if len(by_size) < len(dims) or not set(values.shape) <= set(by_size):
             raise UnsupportedModel(
