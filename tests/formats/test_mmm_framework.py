@@ -32,6 +32,14 @@ def response_curves(base=(100.0, 50.0), names=("tv", "search"), multiples=(0, 0.
     )
 
 
+def predicting(extra):
+    def predict(X_media, random_seed):
+        noise = np.random.default_rng(random_seed).normal(1e4, 50, (40, len(X_media)))
+        return SimpleNamespace(y_pred_samples=saturated(X_media).sum(axis=2) + extra(X_media) + noise)
+
+    return predict
+
+
 def fitted_model(**search):
     priced = {"measurement_unit": "impressions", "spend_column": None, "cpm": None, "cpc": None} | search
     return SimpleNamespace(
@@ -45,7 +53,9 @@ def fitted_model(**search):
         mff_config=SimpleNamespace(
             kpi=SimpleNamespace(name="Revenue"), get_media_config={"search": SimpleNamespace(**priced)}.get
         ),
+        model_config=SimpleNamespace(channel_interactions=[], fit_method="nuts", is_frequentist=False),
         sample_channel_contributions=lambda media, max_draws: saturated(media)[:max_draws],
+        predict=predicting(lambda media: 0),
     )
 
 
@@ -107,6 +117,40 @@ def test_what_cannot_be_planned_is_refused():
     model._trace = None
     with pytest.raises(InputError, match="has not been fitted"):
         load(model)
+
+
+def test_interactions_and_extended_models_are_refused_by_name():
+    model = fitted_model(cpm=5)
+    model.model_config.channel_interactions = [SimpleNamespace(channel_a="tv", channel_b="search")]
+    with pytest.raises(UnsupportedModel, match=r"`channel_interactions` \('tv' with 'search'\)"):
+        load(model)
+    del model.mff_config, model.model_config
+    with pytest.raises(UnsupportedModel, match="is a NestedMMM, whose mediators"):
+        load(type("NestedMMM", (SimpleNamespace,), {})(**vars(model)))
+
+
+@pytest.mark.parametrize("room", [20, 40], ids=["thinned", "whole"])
+def test_any_other_term_that_media_move_is_refused_by_name(room, monkeypatch):
+    monkeypatch.setitem(LIMITS, "numbers", room * MEDIA.size)
+    model = fitted_model(cpm=5)
+    model._trace["posterior"].update({"trend_component": 0.0, "halo_component": 0.0})
+    model.predict = predicting(lambda media: 500)
+    load(model)
+    model.predict = predicting(lambda media: 1e-4 * media.prod(axis=1))
+    with pytest.raises(UnsupportedModel, match=r"not read \(halo_component\)"):
+        load(model)
+
+
+@pytest.mark.parametrize(
+    ("method", "said"),
+    [("nuts", None), ("smc", None), (None, "bootstrap refits"), ("advi", "'advi', an approximation")],
+)
+def test_only_a_samplers_draws_give_probabilities(method, said):
+    model = fitted_model(cpm=5)
+    model.model_config.fit_method, model.model_config.is_frequentist = method, method is None
+    plan = uncurse.optimize(model).to_dict()
+    assert (plan["expected_uplift"]["prob_positive"] is None) == bool(said)
+    assert not said or any(said in text for text in plan["warnings"] + plan["notes"])
 
 
 def test_the_guide_s_example_runs():

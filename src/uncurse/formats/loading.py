@@ -208,11 +208,11 @@ def _from_object(source: Any, by_geo: bool) -> MediaModel | Curves | None:
     if parts and all(
         _has(part, "channel_names", "multipliers", "base_spend", "contributions") for part in parts
     ):
-        from uncurse.formats.models.mmm_framework import read_response_curves
+        from uncurse.formats.models.mmm_framework.reading import read_response_curves
 
         return read_response_curves(source)
-    if _has(source, "sample_channel_contributions", "X_media_raw"):
-        from uncurse.formats.models.mmm_framework import read_fitted_model
+    if _has(source, "sample_channel_contributions"):
+        from uncurse.formats.models.mmm_framework.reading import read_fitted_model
 
         return read_fitted_model(source, by_geo=by_geo)
     if _has(source, "input_data", "model_spec", "inference_data"):

@@ -1,4 +1,4 @@
-"""mmm-framework's `ResponseCurves` and fitted model."""
+"""From mmm-framework's objects to sampled `Curves`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +10,11 @@ from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.model_limits import LIMITS
 from uncurse.formats.models.labelled import LiveGroup
+from uncurse.formats.models.mmm_framework.checks import (
+    not_a_posterior,
+    require_channels_add_up,
+    require_known_form,
+)
 from uncurse.formats.models.posterior import divergences_in, names_money
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.curves import Curves
@@ -20,6 +25,10 @@ _TOOL = "mmm-framework"
 _GEO_MARK = " │ "
 _MULTIPLES = np.array([0, 0.05, 0.125, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4])
 _WINDOW = "These curves scale each channel's whole fitted history, so budgets are totals over that history."
+_BARE = (
+    "A ResponseCurves leaves out any channel_interactions, and does not say how it was fitted. Pass the "
+    "fitted model to have both checked."
+)
 
 
 def read_response_curves(source: Any) -> Curves:
@@ -42,13 +51,14 @@ def read_response_curves(source: Any) -> Curves:
     if (np.diff(multiples) < 0).any():
         multiples, response = np.sort(multiples), response[..., np.argsort(multiples)]
     current = np.concatenate([part.base_spend for part in parts])
-    return _curves(current, multiples, response, channels, geos, observed, Source(_TOOL))
+    return _curves(current, multiples, response, channels, geos, observed, Source(_TOOL, notes=(_BARE,)))
 
 
 def read_fitted_model(model: Any, *, by_geo: bool = False) -> Curves:
     """Curves that the model itself evaluates at multiples of its history."""
     if getattr(model, "_trace", None) is None:
         raise InputError("This mmm-framework model has not been fitted. Call its `fit` first.")
+    require_known_form(model)
     if by_geo and not model.has_geo:
         raise InputError("This model has no geos, so it cannot be planned by geo. Plan it by channel.")
     tree, media = LiveGroup(model._trace), np.asarray(model.X_media_raw, dtype=float)
@@ -68,21 +78,27 @@ def read_fitted_model(model: Any, *, by_geo: bool = False) -> Curves:
     response = np.stack(sampled, axis=-1).reshape(len(sampled[0]), -1, len(_MULTIPLES))
     current = (member @ spend).ravel()
     channels = list(map(str, model.channel_names)) * len(member)
-    today = response[..., list(_MULTIPLES).index(1)].reshape(n_chains, -1, len(channels))
-    warnings, notes = describe_convergence(
-        today,
-        [f"the contribution of {name!r}" for name in channels],
-        divergences=round(divergences_in(tree) * len(response) / (n_chains * length)),
-    )
-    if most:
-        notes += (
-            f"To fit in memory, {len(response):,} of the model's {n_chains * length:,} draws are used.",
-        )
-    outcome = model.mff_config.kpi.name
-    source = Source(_TOOL, outcome, names_money(outcome), n_chains, notes=notes, warnings=warnings)
+    today = response[..., list(_MULTIPLES).index(1)]
+    require_channels_add_up(model, media, (today - response[..., 0]).sum(axis=1))
+    source = _source(model, today.reshape(n_chains, -1, len(channels)), channels, n_chains * length)
     observed = np.concatenate([spend[rows].max(axis=0) * rows.sum() for rows in member])
     geos = [geo for geo in geos for _ in model.channel_names]
     return _curves(current, _MULTIPLES, response, channels, geos, observed, source)
+
+
+def _source(model: Any, today: FloatArray, channels: list[str], n_fitted: int) -> Source:
+    """`today` is each arm's contribution, shape (chain, draw, arm), in the draws kept out of `n_fitted`."""
+    outcome, n_kept = model.mff_config.kpi.name, today[..., 0].size
+    thinned = f"To fit in memory, {n_kept:,} of the model's {n_fitted:,} draws are used."
+    source = Source(_TOOL, outcome, names_money(outcome), len(today), notes=(thinned,) * (n_kept < n_fitted))
+    if other := not_a_posterior(model, source):
+        return other
+    warnings, notes = describe_convergence(
+        today,
+        [f"the contribution of {name!r}" for name in channels],
+        divergences=round(divergences_in(LiveGroup(model._trace)) * n_kept / n_fitted),
+    )
+    return replace(source, notes=notes + source.notes, warnings=warnings)
 
 
 def _curves(

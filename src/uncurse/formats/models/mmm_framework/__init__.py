@@ -1,0 +1,1 @@
+"""The `ResponseCurves` and the fitted model of mmm-framework."""
