@@ -131,13 +131,11 @@ def with_cell(column, value):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda f: f.drop(index=10), r"line 12.*'date'.*2023-03-13 is missing"),
+        (with_cell("date", "2023-03-15"), r"line 12.*'date'.*2023-03-13 is missing"),
         (lambda f: pd.concat([f, f[10:11]]), r"line 106.*2023-03-13 is repeated from line 12"),
         (with_cell("tv_spend", None), r"line 12.*'tv_spend'"),
         (with_cell("tv_spend", "tbd"), r"line 12.*'tv_spend'"),
-        (with_cell("revenue", None), r"line 12.*'revenue'"),
         (with_cell("revenue", "#REF!"), r"line 12.*'revenue'"),
-        (with_cell("price_index", None), r"line 12.*'price_index'"),
         (with_cell("price_index", "ask Finance"), r"line 12.*'price_index'"),
         (with_cell("date", None), r"line 12.*'date'"),
         (with_cell("tv_spend", -5), r"line 12.*'tv_spend'.*negative"),
@@ -155,16 +153,18 @@ def test_a_bad_history_is_refused_by_place(frame, tmp_path, spoil, message):
         uncurse.fit(tmp_path / "h.csv")
 
 
-def test_a_geo_needs_every_date():
-    with pytest.raises(InputError, match="no row for 2023-01-09 in 'region_2'"):
-        read(history_table(simulate(channels=1, geos=2).history).drop(index=3))
+def test_a_row_that_one_geo_lacks_is_a_missing_outcome():
+    history = read(history_table(simulate(channels=1, geos=2).history).drop(index=3))
+    assert np.argwhere(~history.observed).tolist() == [[1, 1]]
+    assert "2023-01-09 in region_2" in history.notes[0]
 
 
 def test_monthly_rows_are_read_as_months_and_a_missing_one_is_named():
     frame = history_table(simulate(channels=2, cadence="monthly").history)
     assert read(frame).cadence.name == "month"
-    with pytest.raises(InputError, match="March 2023"):
-        read(frame.drop(index=2))
+    history = read(frame.drop(index=2))
+    assert (history.cadence.name, len(history.dates)) == ("month", len(frame))
+    assert "missing for 2023-03-01" in history.notes[0]
 
 
 TEST = {"channel": "search", "start": "2023-03-06", "end": "2023-03-19", "spend": 9, "lift": 20, "se": 5}

@@ -14,9 +14,9 @@ from uncurse.formats.histories.reading import read_history
 
 WEEKS = np.datetime64("2024-01-01") + 7 * np.arange(60)
 HISTORY = "date,geo,revenue,tv_spend,search_spend,price\n" + "".join(
-    f"{date},{geo},{9000 + 37 * i % 500},{i * 53 % 700},{100 + i * 29 % 90}.5,{i % 7}\n"
+    f"{date},{geo},{k * 9000 + 37 * i % 500},{k * i * 53 % 700},{k * 100 + i * 29 % 90}.5,{i % 7}\n"
     for i, date in enumerate(WEEKS)
-    for geo in ("north", "south")
+    for geo, k in (("north", 1), ("south", 2))
 )
 LONG_HISTORY = "date,channel,spend,revenue\n" + "".join(
     f"{date},{channel},{i * step % 700},{9000 + 37 * i % 500}\n"
@@ -66,7 +66,9 @@ CELLS = [
 
 def history(path):
     found = read_history(uncurse.read_table(path))
-    assert all(np.isfinite(series).all() for series in (found.outcome, *found.spend.values()))
+    known = (found.outcome[found.observed], *found.media.values(), *found.controls.values())
+    assert all(np.isfinite(series).all() for series in known)
+    assert found.observed.all() or found.notes
     return found
 
 

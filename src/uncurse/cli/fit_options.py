@@ -10,21 +10,43 @@ def _column(help_text: str, metavar: str = "COLUMN") -> Any:
     return typer.Option(help=help_text, metavar=metavar, rich_help_panel="Columns of a history")
 
 
+def _rows(help_text: str, metavar: str) -> Any:
+    return typer.Option(help=help_text, metavar=metavar, rich_help_panel="Rows of a history")
+
+
 def _model(help_text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help_text, rich_help_panel="Fitting", show_default=False, **settings)
 
 
 def fitting(
-    date: Annotated[str | None, _column("The date. Roles that are not given are found by name.")] = None,
-    outcome: Annotated[str | None, _column("Revenue, or a count such as orders.")] = None,
-    spend: Annotated[str | None, _column("Each channel's spend.", "A,B")] = None,
-    controls: Annotated[str | None, _column("Other drivers, numbers or categories; or none.", "A,B")] = None,
+    date: Annotated[
+        str | None, _column("The date, or YEAR,WEEK. Roles that are not given are found.")
+    ] = None,
+    outcome: Annotated[str | None, _column('Revenue, a count such as orders, or "gross - discount".')] = None,
+    spend: Annotated[
+        str | None, _column("Each channel's spend. Any list takes patterns, such as 'mdsp_*'.", "A,B")
+    ] = None,
+    controls: Annotated[
+        str | None, _column("Other drivers; auto,A adds A to those that are found; or none.", "A,B")
+    ] = None,
     geo: Annotated[str | None, _column("The geo, where there is a row per date and geo.")] = None,
     organic: Annotated[str | None, _column("Unpaid media, which carry over; or none.", "A,B")] = None,
     exposure: Annotated[
         str | None, _column("The impressions that spend bought; or none.", "SPEND=IMPRESSIONS,..")
     ] = None,
     channel: Annotated[str | None, _column("The channel, where there is a row per date and channel.")] = None,
+    national: Annotated[
+        str | None, _column("Channels whose national spend is repeated in each geo; or none.", "A,B")
+    ] = None,
+    where: Annotated[
+        list[str] | None, _rows("Keep only these rows, or with != the others; repeatable.", "COLUMN=VALUE")
+    ] = None,
+    cadence: Annotated[str | None, _rows("Add shorter rows up.", "weekly|monthly")] = None,
+    blank_spend: Annotated[str | None, _rows("Read every blank spend as no spend.", "zero")] = None,
+    keep: Annotated[
+        str | None,
+        _rows("Take as written: zero outcomes, partial periods, small channels.", "zeros,partial,small"),
+    ] = None,
     lift_tests: Annotated[Path | None, _model("A table of channel, start, end, spend, lift, se.")] = None,
     roas_priors: Annotated[
         list[str] | None,

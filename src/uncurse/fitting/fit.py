@@ -41,10 +41,22 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
         The probability inside each interval.
     date, outcome, geo, channel : str
         The columns of the date, the outcome, the geo, and (with one row per date and channel) the channel.
+        The date may be "year,week", and the outcome a sum or difference such as "gross - discount".
     spend, controls, organic : list of str, or names joined by commas
-        Any role that is not given is found from the columns' names.
+        Names, or patterns such as "mdsp_*". Any role that is not given is found from the columns' names
+        and behaviour; "auto" among the controls adds the others to those that are found.
     exposure : list of str
         Pairs such as "tv_spend=tv_impressions", or "none" to model spend itself.
+    where : dict, or list of str
+        The rows to keep: `{"brand": "A"}`, or "brand=A" and "geo!=Total".
+    cadence : str
+        "weekly" or "monthly", to add shorter rows up.
+    blank_spend : str
+        "zero" reads every blank spend as no spend, even where the table leaves that open.
+    national : list of str
+        The channels whose national spend is repeated in each geo, or "none".
+    keep : list of str
+        What to take as written: "zeros" in the outcome, "partial" first and last periods, "small" channels.
     lift_tests : path or DataFrame
         With the columns channel, start, end, spend, lift, se and optionally geo.
     roas_priors : dict
@@ -80,8 +92,10 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
 def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
     """Read a source and `fit`'s options. A `History` is taken as it is."""
     from uncurse.formats.histories.lift_tests import channel_named, read_lift_tests
+    from uncurse.formats.histories.options import Options
     from uncurse.formats.histories.reading import read_history
-    from uncurse.formats.tables.table import read_table
+    from uncurse.formats.histories.small_channels import with_small_channels_grouped
+    from uncurse.formats.tables.table import Table, read_table
 
     known = [*FIT_OPTIONS, *TABLE_OPTIONS, "seed"]
     given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
@@ -91,12 +105,18 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
 
     settings, history = Settings(**among((*MODEL_OPTIONS, "seed"))), source
     if not isinstance(history, History):
-        history = read_history(read_table(source, **among(TABLE_OPTIONS)), **among(ROLE_OPTIONS))
+        table = read_table(source, **among(TABLE_OPTIONS))
+        # The commands that plan have opened the table already, to see what it holds.
+        verb = "plan" if isinstance(source, Table) else "fit"
+        history = read_history(table, verb=verb, table_options=among(TABLE_OPTIONS), **among(ROLE_OPTIONS))
     if "lift_tests" in given:
         tests = read_table(given["lift_tests"], **spelling_options(given))
         history = replace(history, lift_tests=read_lift_tests(tests, history))
     ranges = _ranges(given.get("roas_priors", {}))
-    return history, replace(settings, roas_priors={channel_named(n, history): r for n, r in ranges.items()})
+    priors = {channel_named(name, history): ends for name, ends in ranges.items()}
+    if not isinstance(source, History) and not Options(**among(ROLE_OPTIONS)).keeps("small"):
+        history = with_small_channels_grouped(history, spared=priors)
+    return history, replace(settings, roas_priors=priors)
 
 
 def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:

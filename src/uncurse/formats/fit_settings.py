@@ -9,7 +9,10 @@ from typing import Any
 from uncurse.errors import InputError
 from uncurse.names import match
 
-ROLE_OPTIONS = ("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel")
+ROLE_OPTIONS = (
+    *("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel"),
+    *("where", "cadence", "blank_spend", "national", "keep"),
+)
 MODEL_OPTIONS = ("carryover", "saturation", "max_lag", "pooling", "draws", "tune", "chains")
 TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 # The options that mean something only to a fit. A command that also plans shares the rest with it.

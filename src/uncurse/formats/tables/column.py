@@ -62,8 +62,13 @@ def sorts_after(cells: pa.Array, text: str) -> BoolArray:
 
 def distinct(cells: pa.Array) -> tuple[list[str], IntArray]:
     """The different cells as text, in order of appearance, and which of them each row holds."""
-    coded = cells.dictionary_encode(null_encoding="encode")
-    return list(map(spelled, coded.dictionary.to_pylist())), to_numpy(coded.indices, np.int64)
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    return list(map(spelled, encoded.dictionary.to_pylist())), to_numpy(encoded.indices, np.int64)
+
+
+def coded(cells: pa.Array) -> IntArray:
+    """For each row, a number from 0 up that it shares with the rows that hold the same cell."""
+    return to_numpy(cells.dictionary_encode(null_encoding="encode").indices, np.int64)
 
 
 def spelled(cell: object) -> str:

@@ -13,7 +13,7 @@ from uncurse.formats.tables.number_spellings import MISSING
 ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
+MONTHS = {
     spelling: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
@@ -24,6 +24,8 @@ _TIME = re.compile(r"(t|,? (at )?)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _WEEK = re.compile(r"(\d{4})[- ]?w(\d\d?)(?:-([1-7]))?")
 _QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})")
+_RANGE = re.compile(r" (?:-|to|bis|au|al|a) | ?[–—~] ?|(?<=\d{4}-\d\d-\d\d)[-/_](?=\d{4}-)")
+_DAYS_OF_A_MONTH = re.compile(r"^((?:[a-z]+ )?\d\d?)-(?=(?:[a-z]+ )?\d\d?,? )")
 _SERIAL = re.compile(r"([2-6]\d{4})([.,]\d+)?")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
@@ -33,7 +35,8 @@ Readings = dict[str, datetime.date]
 def readings_of(text: str, *, from_numbers: bool = False) -> Readings:
     """The date that the text means under each order of day, month and year that makes it one.
 
-    With `from_numbers`, 20240131 and a spreadsheet's day count are dates too.
+    With `from_numbers`, 20240131 and a spreadsheet's day count are dates too. A range of dates
+    means its first day.
     """
     if len(text) > 60 or not _DIGIT.search(text):
         return {}
@@ -43,7 +46,7 @@ def readings_of(text: str, *, from_numbers: bool = False) -> Readings:
     for order in ORDERS:
         try:
             date = _read_number(text) if from_numbers else None
-            date = date or _read_period(text) or _read_fields(text, order)
+            date = date or _read_period(text) or _read_range(text, order) or _read_fields(text, order)
         except ValueError:
             continue
         if date and 1900 <= date.year <= 2200:
@@ -66,13 +69,32 @@ def _read_period(text: str) -> datetime.date | None:
     return None
 
 
+def _read_range(text: str, order: str) -> datetime.date | None:
+    """The first day of "1 Jul 2024 - 7 Jul 2024", which may leave its year and month to the last day."""
+    ends = [re.findall(r"[a-z]+|\d+", end) for end in _RANGE.split(_DAYS_OF_A_MONTH.sub(r"\1 - ", text))]
+    if len(ends) != 2 or not 0 < len(ends[0]) <= 3:
+        return None
+    start, end = ends
+    if len(end) == 2 and start[0] in MONTHS:  # Jul 1 - 7, 2024
+        end = [start[0], *end]
+    if len(end) != 3:
+        return None
+    borrowed = end[len(start) :]
+    first, last = (_read_fields("/".join(fields), order) for fields in ([*start, *borrowed], end))
+    if not first or not last:
+        return None
+    if borrowed and first > last:
+        first = first.replace(year=first.year - 1)
+    return first if 0 <= (last - first).days <= 92 else None
+
+
 def _read_fields(text: str, order: str) -> datetime.date | None:
     if not re.fullmatch(r"[-/., 0-9a-z]+", text) or re.fullmatch(r"-?\d*[., ]?\d*", text):
         return None
     fields = re.findall(r"[a-z]+|\d+", text)
-    if len(fields) not in (2, 3) or any(f not in _MONTHS and len(f) not in (1, 2, 4) for f in fields):
+    if len(fields) not in (2, 3) or any(f not in MONTHS and len(f) not in (1, 2, 4) for f in fields):
         return None
-    named = [field in _MONTHS for field in fields]
+    named = [field in MONTHS for field in fields]
     long = [field.isdigit() and len(field) == 4 for field in fields]
     if len(fields) == 2:
         if not (any(long) or (named[0] and len(fields[1]) == 2)):
@@ -85,7 +107,7 @@ def _read_fields(text: str, order: str) -> datetime.date | None:
         return None
     year = int(parts["y"])
     year += 0 if len(parts["y"]) == 4 else 2000 if year < 69 else 1900
-    return datetime.date(year, _MONTHS.get(parts["m"]) or int(parts["m"]), int(parts.get("d", 1)))
+    return datetime.date(year, MONTHS.get(parts["m"]) or int(parts["m"]), int(parts.get("d", 1)))
 
 
 def possible_orders(column: Column) -> tuple[list[str], list[Readings], IntArray]:

@@ -8,9 +8,13 @@ from uncurse.errors import InputError
 
 MISSING = frozenset(["", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"])
 
+CURRENCY_CODES = (
+    *("USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "HUF"),
+    *("INR", "BRL", "MXN", "CNY", "SGD", "HKD", "ZAR", "KRW", "TRY", "AED"),
+)
 _CURRENCY = (
     r"(?:US|AU|A|CA|C|NZ|HK|S|R|MX|CN|JP)?[$¢£¤¥\u20a0-\u20bf]|kr\.?|zł|Kč|Ft|Fr\.|Rs\.?|Rp|円|元"
-    r"|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|CNY|SGD|HKD|ZAR|KRW|TRY|AED"
+    rf"|{'|'.join(CURRENCY_CODES)}"
 )
 _DECORATED = re.compile(
     rf"'?(?P<a>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<b>[-+(]?) ?"

@@ -11,7 +11,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
 from uncurse.errors import InputError
-from uncurse.formats.tables.column import BadCell, Column, distinct
+from uncurse.formats.tables.column import BadCell, Column, coded, distinct
 from uncurse.formats.tables.date_spellings import ORDERS, possible_orders, read_dates, readings_of
 from uncurse.formats.tables.frames import read_frame, read_parquet
 from uncurse.formats.tables.layout import Grid, tidied
@@ -23,6 +23,7 @@ from uncurse.names import folded, listed, match
 
 _MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
 _KIND_SAMPLE = 60
+Kind = Literal["number", "date", "text", "empty"]
 _DATE_WORDS = {"date", "day", "week", "month", "time", "period", "start", "end", "starting", "ending"}
 
 
@@ -52,6 +53,9 @@ class Table:
         self.name, self.columns, self.notes, self.path = grid.name, tuple(grid.header), grid.notes, path
         self._grid, self._date_order, self._decimal = grid, date_order, decimal
         self._columns = dict(zip(grid.header, grid.columns, strict=True))
+        self._whole: Table = self  # of which this is some rows; all of it settles spellings
+        self._kinds: dict[str, Kind] = {}
+        self._numbers: dict[tuple[str, bool], FloatArray] = {}
         self._names: dict[str, str] = {}
         for column in self.columns:
             if folded(column) in self._names:
@@ -85,17 +89,41 @@ class Table:
         across = "" if column is None else f", column {self.find(column) or column!r}"
         return f"{self._grid.unit} {self._grid.lines[row]}{across} of {self.name}"
 
+    def rows(self, kept: BoolArray) -> "Table":
+        """The table of these rows, which keep their places in the source."""
+        if kept.all():
+            return self
+        grid = self._grid.without(~kept)
+        part = Table(grid, date_order=self._date_order, decimal=self._decimal, path=self.path)
+        part._whole = self._whole
+        part._numbers = {key: numbers[kept] for key, numbers in self._numbers.items()}
+        return part
+
+    def cell(self, row: int, column: str) -> str:
+        return self._column(column).cell(row)
+
+    def codes(self, column: str) -> IntArray:
+        """For each row, a number from 0 up that it shares with the rows that hold the very same cell."""
+        return coded(self._column(column).values)
+
+    def unit(self, column: str) -> str:
+        """The currency or percent sign that the column's first numbers are written with, or ""."""
+        found = self._column(column)
+        cells = found.rows(np.flatnonzero(found.filled)[:_KIND_SAMPLE]).texts()
+        return next((spelling.unit for spelling in map(spelling_of, cells) if spelling and spelling.unit), "")
+
     def text(self, column: str) -> list[str]:
         """The cells without surrounding spaces; an empty cell is ""."""
         return self._column(column).texts()
 
-    def labels(self, column: str) -> tuple[list[str], IntArray]:
+    def labels(self, column: str, *, allow_empty: bool = False) -> tuple[list[str], IntArray]:
         """The different names in a column, in order of appearance, and which of them each row holds.
 
         Names that differ only in case or spaces are one, spelled as it first appears. An empty
-        cell is refused.
+        cell is refused, or with `allow_empty` is the name "".
         """
-        self._require_filled(column, self._column(column).filled)
+        if not allow_empty:
+            self._require_filled(column, self._column(column).filled)
         texts, codes = distinct(self._column(column).values)
         firsts: dict[str, int] = {}
         same = [firsts.setdefault(folded(text), at) for at, text in enumerate(texts)]
@@ -112,12 +140,14 @@ class Table:
             doubtful = [spelling.digits for spelling in spellings if spelling.is_ambiguous]
             if whole and not all(digits.endswith("000") for digits in doubtful):
                 return "." if "," in doubtful[0] else ","
-            if self._marks:
-                return next(iter(self._marks)) if len(self._marks) == 1 else None
+            if marks := self._whole._marks:
+                return next(iter(marks)) if len(marks) == 1 else None
             return customary_mark(spellings, self._grid.delimiter)
 
         with self._placing(column):
-            numbers = read_numbers(self._column(column), self._decimal, settle)
+            if (column, whole) not in self._numbers:
+                self._numbers[column, whole] = read_numbers(self._column(column), self._decimal, settle)
+            numbers = self._numbers[column, whole].copy()
             if whole and (fractional := numbers % 1 > 0).any():
                 raise BadCell(int(fractional.argmax()), "is not a whole number. Give a count.")
         if not allow_empty:
@@ -127,17 +157,22 @@ class Table:
     def dates(self, column: str, *, allow_empty: bool = False) -> DateArray:
         """Days, as `datetime64[D]`; a time of day is dropped. With `allow_empty`, an empty cell is NaT."""
         with self._placing(column):
-            dates = read_dates(self._column(column), self._date_order, lambda: self._orders)
+            dates = read_dates(self._column(column), self._date_order, lambda: self._whole._orders)
         if not allow_empty:
             self._require_filled(column, ~np.isnat(dates))
         return dates
 
-    def kind(self, column: str) -> Literal["number", "date", "text", "empty"]:
+    def kind(self, column: str) -> Kind:
         """What most of the column's cells are, so that one typing error is refused and not overlooked.
 
         Dates written as plain numbers (20240131, or a spreadsheet's day count) are "date" only
         under a name such as "date" or "week", though `dates` always reads them.
         """
+        if column not in self._kinds:
+            self._kinds[column] = self._kind(column)
+        return self._kinds[column]
+
+    def _kind(self, column: str) -> Kind:
         found = self._column(column)
         rows = np.flatnonzero(found.filled)
         cells = found.rows(rows[:: max(1, len(rows) // _KIND_SAMPLE)]).texts()

@@ -1,0 +1,135 @@
+"""Telling from a column's movements that sales or spend cause it.
+
+Tax, refunds and a part of revenue are the outcome times a share that wobbles, and impressions are spend
+times a price that does. So each keeps a steadier ratio to its cause than its own level. That is tested
+on changes from one period to the next, where a shared trend or season counts for little.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.formats.histories.vocabulary import words
+
+_FEWEST = 12
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """How the log of a column moves with the log of a possible cause.
+
+    Attributes
+    ----------
+    level, change
+        The SD of the ratio over the SD of the column: as they stand, and of their changes.
+    slope, t
+        The regression of the column's changes on the cause's, and its t statistic.
+    """
+
+    level: float = np.inf
+    change: float = np.inf
+    slope: float = 0.0
+    t: float = 0.0
+
+    @property
+    def is_close(self) -> bool:
+        """So close that a driver would have to be nearly all that moves the cause, one for one."""
+        return self.change < 0.55 and self.t > 5
+
+    @property
+    def is_loose(self) -> bool:
+        return self.level < 1 and self.change < 1 and self.t > 4
+
+
+def tracking(column: FloatArray, cause: FloatArray) -> Tracking:
+    """Both have periods along their first axis. Only cells where both are positive count."""
+    logs, cause_logs = _logs(-column if not (column > 0).any() else column), _logs(cause)
+    both = ~np.isnan(logs + cause_logs)
+    steps, cause_steps = np.diff(logs, axis=0), np.diff(cause_logs, axis=0)
+    paired = ~np.isnan(steps + cause_steps)
+    if paired.sum() < _FEWEST or min(steps[paired].std(), cause_steps[paired].std()) < 1e-9:
+        return Tracking()
+    steps, cause_steps = steps[paired], cause_steps[paired]
+
+    def spread(values: FloatArray) -> float:
+        means = np.where(both, values, 0).sum(axis=0) / np.maximum(both.sum(axis=0), 1)
+        return float((values - means)[both].std())
+
+    r = np.corrcoef(steps, cause_steps)[0, 1]
+    return Tracking(
+        spread(logs - cause_logs) / spread(logs),
+        float((steps - cause_steps).std() / steps.std()),
+        float(r * steps.std() / cause_steps.std()),
+        float(r * np.sqrt(len(steps) / max(1 - r * r, 1e-12))),
+    )
+
+
+def _logs(values: FloatArray) -> FloatArray:
+    return np.log(np.where(values > 0, values, np.nan))
+
+
+def moves_with(column: FloatArray, cause: FloatArray) -> bool:
+    return tracking(column, cause).is_close
+
+
+def correlation_of_changes(one: FloatArray, other: FloatArray) -> float:
+    steps, other_steps = np.diff(one, axis=0), np.diff(other, axis=0)
+    paired = ~np.isnan(steps + other_steps)
+    if paired.sum() < _FEWEST or not (steps[paired].std() > 0 and other_steps[paired].std() > 0):
+        return 0.0
+    return float(np.corrcoef(steps[paired], other_steps[paired])[0, 1])
+
+
+def is_copy(column: FloatArray, outcome: FloatArray) -> bool:
+    """Whether a column is the outcome again in other units or less a constant, now or a period ago."""
+    return abs(correlation_of_changes(column, outcome)) > 0.998 or any(
+        moves_with(column[lag:], outcome[:-lag]) for lag in (1, 2)
+    )
+
+
+def follows_outcome(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
+    """Whether sales cause a column whose name says nothing."""
+    found = tracking(column, outcome)
+    if found.is_close:
+        return True
+    # A discount's share of sales itself rises in a busy week, so it moves more than one for one.
+    amounts, sales = np.abs(np.nan_to_num(column)), np.nan_to_num(outcome)
+    is_a_part = amounts.sum() > 0.01 * sales.sum() and (amounts <= sales)[sales > 0].all()
+    if not found.is_loose or (found.slope > 1.6 and not is_a_part):
+        return False
+    return not _ignores_media(column, outcome, spend)
+
+
+def _ignores_media(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
+    """Whether the column stays put when spend moves the outcome, as the weather does and tax does not."""
+    steps = [np.diff(values, axis=0).ravel() for values in (_logs(np.abs(column)), _logs(outcome))]
+    steps += [np.diff(values / np.maximum(values.mean(axis=0), 1e-12), axis=0).ravel() for values in spend]
+    table = np.column_stack(steps)
+    table = table[~np.isnan(table).any(axis=1)]
+    own, sales, media = np.split(table - table.mean(axis=0), [1, 2], axis=1)
+    moved = media @ np.linalg.lstsq(media, sales)[0]
+    if not (size := float((moved**2).sum())):
+        return False
+    slope = float((own * moved).sum()) / size
+    error = float((own - sales).std()) / np.sqrt(size)  # if the column were a share of sales
+    return bool(slope < 0.5 and 1 - slope > 3 * error)
+
+
+def follows_spend(column: FloatArray, spend: FloatArray) -> bool:
+    """Whether a column, which is not a flag, measures what this spend bought."""
+    known = ~np.isnan(column)
+    is_on, is_paid = column[known] != 0, spend[known] > 0
+    starts_and_stops_with_it = min(is_paid.sum(), (~is_paid).sum()) >= 5 and (is_on == is_paid).all()
+    found = tracking(column, spend)
+    is_in_step = found.change < 0.8 and found.level < 0.85 and found.t > 6
+    return bool(starts_and_stops_with_it or is_in_step or correlation_of_changes(column, spend) > 0.8)
+
+
+def same_medium(name: str, values: FloatArray, other_name: str, other: FloatArray) -> bool:
+    """Whether two columns measure one medium: by their movements, or loosely so under matching names."""
+    ending, other_ending = words(name)[1:], words(other_name)[1:]
+    is_named_alike = bool(ending) and ending == other_ending and words(name)[0] != words(other_name)[0]
+    least = 0.3 if is_named_alike else 0.9
+    return correlation_of_changes(values, other) > least
