@@ -30,7 +30,7 @@ def oracle_curves(world):
         series = np.array([curve.effect(past)[N_LAGS:] for curve in curves])
         effects.append(solve_triangular(root, series.T, lower=True).T)
         responses.append([curve.response(past, _MULTIPLES) for curve in curves])
-    outcome = solve_triangular(root, world.revenue - world.size, lower=True)
+    outcome = solve_triangular(root, world.table["revenue"] - world.size, lower=True)
     shares, sds = np.array(SPREADS[design.spread]).T.copy()
     picks, returns = _sample(design.level * np.ascontiguousarray(effects), outcome, shares, sds, rng)
     response = np.array(responses)[np.arange(design.channels), picks] * design.level * returns[..., None]

@@ -1,4 +1,4 @@
-"""The generators: a world is a design, which its number fixes, and random draws under that design."""
+"""Simulated worlds: each is a design, which its number fixes, and random draws under that design."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.arena.truth import N_LAGS, YEAR, Curve
+from benchmarks.arena.world import SETS, World, balanced
 
-SETS = {"tuning": 1, "confirmation": 2}
-# Every run of len(levels) worlds holds each level once, in an order of its own for each factor.
 FACTORS = {
     "kind": ("plain", "plain", "shapes", "drift", "breaks", "tails", "demand"),
     "spread": ("equal", "close", "moderate", "far", "outliers"),
@@ -39,48 +38,18 @@ class Design:
     weeks: int
 
 
-@dataclass(frozen=True, eq=False)
-class World:
-    """A history and its truth. `spend` is (channel, week), and starts `N_LAGS` weeks before the history.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SimulatedWorld(World):
+    """A world with what the oracle knows of it."""
 
-    A channel's true curve is its `Curve`, whose marginal return today is 1, times its entry in `returns`.
-    """
-
-    name: str
     design: Design
-    spend: np.ndarray
-    curves: tuple[Curve, ...]
-    returns: np.ndarray
     controls: np.ndarray
     size: float
-    revenue: np.ndarray
-
-    @property
-    def names(self):
-        return [f"channel{i + 1:02d}_spend" for i in range(len(self.spend))]
-
-    @property
-    def today(self):
-        return self.spend[:, -YEAR:].sum(axis=1)
-
-    def history(self):
-        """All that a contestant sees."""
-        dates = pd.date_range("2021-01-04", periods=self.design.weeks, freq="7D")
-        spend = dict(zip(self.names, self.spend[:, N_LAGS:], strict=True))
-        price, promotion = self.controls
-        return pd.DataFrame(
-            {"date": dates, "revenue": self.revenue, **spend, "price": price, "promotion": promotion}
-        )
 
 
 def world(which, number):
     """World `number` of the tuning or the confirmation set."""
-    chosen = {}
-    for index, (factor, levels) in enumerate(FACTORS.items()):
-        run, place = divmod(number, len(levels))
-        order = np.random.default_rng([SETS[which], 0, index, run]).permutation(len(levels))
-        chosen[factor] = levels[order[place]]
-    design, rng = Design(**chosen), np.random.default_rng([SETS[which], 1, number])
+    design, rng = Design(**balanced(FACTORS, which, number)), np.random.default_rng([SETS[which], 1, number])
     demand = _smooth(rng, design.weeks + N_LAGS, 0.85)
     spend = _spend(rng, design, demand)
     curves = tuple(draw_curve(rng, design, past) for past in spend)
@@ -94,7 +63,22 @@ def world(which, number):
     )
     rest = draw_baselines(rng, design, controls, 1)[0] + 0.035 * demand[N_LAGS:] * (design.kind == "demand")
     revenue = (size * rest + media).round(2)
-    return World(f"{which}-{number:03d}", design, spend, curves, returns, controls, size, revenue)
+    names = [f"channel{i + 1:02d}_spend" for i in range(design.channels)]
+    dates = pd.date_range("2021-01-04", periods=design.weeks, freq="7D")
+    table = {"date": dates, "revenue": revenue, **dict(zip(names, spend[:, N_LAGS:], strict=True))}
+    return SimulatedWorld(
+        name=f"{which}-{number:03d}",
+        traits={"follows": design.kind == "demand", **vars(design)},
+        table=pd.DataFrame(table | {"price": controls[0], "promotion": controls[1]}),
+        names=names,
+        spend=spend,
+        curves=curves,
+        returns=returns,
+        typical_return=design.level,
+        design=design,
+        controls=controls,
+        size=size,
+    )
 
 
 def draw_curve(rng, design, past):

@@ -22,7 +22,7 @@ def fit_each(fit, suffix):
         # Neither peer has a trend by default, and any analyst would give it one.
         table["trend"] = np.linspace(-1, 1, len(table))
         table["bend"] = table["trend"] ** 2
-        controls = ["price", "promotion", "trend", "bend"]
+        controls = [name for name in ("price", "promotion", "trend", "bend") if name in table]
         table[controls] = (table[controls] - table[controls].mean()) / table[controls].std()
         start = time.process_time()
         fit(table, [name for name in table if name.endswith("_spend")], controls, partial)
