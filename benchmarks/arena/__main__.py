@@ -17,7 +17,8 @@ from benchmarks.arena.oracle import oracle_curves
 from benchmarks.arena.peers import SUFFIXES, fit_missing, saved_model
 from benchmarks.arena.scoring import score, score_today
 from benchmarks.arena.summary import summary
-from benchmarks.arena.worlds import SETS, world
+from benchmarks.arena.world import SETS
+from benchmarks.arena.worlds import world
 from uncurse.fitting.fit import fit_history, prepare
 
 RESULTS = Path(__file__).with_name("results.csv")
@@ -52,7 +53,7 @@ def rows_of(contestant, which):
     if contestant in SUFFIXES:
         fit_missing(contestant, worlds)
     return pd.DataFrame(
-        {"set": which, "world": where.name, **vars(where.design), "contestant": name, **row}
+        {"set": which, "world": where.name, **where.traits, "contestant": name, **row}
         for where in worlds
         for name, row in scores(contestant, where).items()
     )

@@ -47,7 +47,12 @@ def world(which, number):
     table = {"date": sales.index, "revenue": sales.to_numpy() + size * media}
     return World(
         name=f"graft-{which}-{number:03d}",
-        traits={"follows": traits["kind"] == "follows", "channels": len(names), "weeks": len(sales), **traits},
+        traits={
+            "follows": traits["kind"] == "follows",
+            "channels": len(names),
+            "weeks": len(sales),
+            **traits,
+        },
         table=pd.DataFrame(table | dict(zip(names, size * spend[:, N_LAGS:], strict=True))),
         names=names,
         spend=size * spend,

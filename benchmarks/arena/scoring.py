@@ -32,7 +32,7 @@ def best_uplift(world):
 
 def percent(world, outcome):
     """In percent of what the budget brings at the world's typical marginal return, so worlds weigh alike."""
-    return 100 * outcome / (world.today.sum() * world.design.level)
+    return 100 * outcome / (world.today.sum() * world.typical_return)
 
 
 def score_today(world):

@@ -26,6 +26,7 @@ class Curve:
     scale: float
     shape: float
     strength: np.ndarray
+    goes_on: bool = True
 
     def effect(self, spend):
         """The outcome that each week gets from a series of spend, or from each row of several."""
@@ -35,11 +36,11 @@ class Curve:
     def response(self, past, multiples):
         """All that the next year's spend causes, if it repeats the last year at each of `multiples`.
 
-        After that year, spend goes on at the last one's average rate.
+        After that year, spend goes on at the last one's average rate, unless `goes_on` is false.
         """
         coming = np.concatenate([np.zeros(len(past)), past[-YEAR:], np.zeros(N_LAGS)])
         plans = (
-            np.concatenate([past, np.zeros(YEAR), np.full(N_LAGS, past[-YEAR:].mean())])
+            np.concatenate([past, np.zeros(YEAR), np.full(N_LAGS, past[-YEAR:].mean() * self.goes_on)])
             + np.append(multiples, 0)[:, None] * coming
         )
         totals = self.effect(plans).sum(axis=1)

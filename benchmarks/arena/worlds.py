@@ -82,7 +82,7 @@ def world(which, number):
 
 
 def draw_curve(rng, design, past):
-    """One draw from the design's prior on a channel's curve, scaled to a marginal return of 1 today."""
+    """One draw from the design's prior on a channel's curve, scaled to a marginal return of about 1 today."""
     lags, odd = np.arange(N_LAGS), design.kind == "shapes"
     weights = rng.uniform(0.02, 0.7) ** lags
     if odd and rng.random() < 0.5:
@@ -97,7 +97,7 @@ def draw_curve(rng, design, past):
     n_weeks = len(past) + YEAR + N_LAGS
     drift = np.cumsum(rng.normal(0, 0.25 / YEAR**0.5, n_weeks)) * (design.kind == "drift")
     curve = Curve(weights, str(family), scale, shape, np.exp(drift))
-    return replace(curve, strength=curve.strength / curve.marginal_return(past))
+    return replace(curve, strength=curve.strength / replace(curve, goes_on=False).marginal_return(past))
 
 
 def draw_baselines(rng, design, controls, n_draws):
