@@ -51,6 +51,7 @@ def test_tables_and_loaded_sources(tmp_path):
         ("weekly.csv", b"date,tv,sales\n2024-01-01,1,2\n", "uncurse fit"),
         ("pareto_aggregated.csv", b"solID,rn\n1_1_1,tv\n", "Give its folder"),
         ("saved_mmm.pkl", b"x\x9c", "save_meridian"),
+        ("early_mmm.pkl", b"x\x9c", r"(?s)google-meridian\[schema\].*`from schema\.serde`"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
