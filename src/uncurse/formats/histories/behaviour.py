@@ -24,13 +24,14 @@ class Tracking:
     ----------
     level, change
         The SD of the ratio over the SD of the column: as they stand, and of their changes.
-    slope, t
-        The regression of the column's changes on the cause's, and its t statistic.
+    slope, r, t
+        The regression of the column's changes on the cause's: its slope, correlation and t statistic.
     """
 
     level: float = np.inf
     change: float = np.inf
     slope: float = 0.0
+    r: float = 0.0
     t: float = 0.0
 
     @property
@@ -41,6 +42,11 @@ class Tracking:
     @property
     def is_loose(self) -> bool:
         return self.level < 1 and self.change < 1 and self.t > 4
+
+    @property
+    def is_damped(self) -> bool:
+        """As a cost with a fixed part is. A driver would have to move the cause more than one for one."""
+        return self.r > 0.5 and self.t > 6 and self.r**2 > 1.2 * self.slope
 
 
 def tracking(column: FloatArray, cause: FloatArray) -> Tracking:
@@ -62,6 +68,7 @@ def tracking(column: FloatArray, cause: FloatArray) -> Tracking:
         spread(logs - cause_logs) / spread(logs),
         float((steps - cause_steps).std() / steps.std()),
         float(r * steps.std() / cause_steps.std()),
+        float(r),
         float(r * np.sqrt(len(steps) / max(1 - r * r, 1e-12))),
     )
 
@@ -92,14 +99,19 @@ def is_copy(column: FloatArray, outcome: FloatArray) -> bool:
 def follows_outcome(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
     """Whether sales cause a column whose name says nothing."""
     found = tracking(column, outcome)
-    if found.is_close:
+    if found.is_close or found.is_damped:
         return True
     # A discount's share of sales itself rises in a busy week, so it moves more than one for one.
     amounts, sales = np.abs(np.nan_to_num(column)), np.nan_to_num(outcome)
     is_a_part = amounts.sum() > 0.01 * sales.sum() and (amounts <= sales)[sales > 0].all()
-    if not found.is_loose or (found.slope > 1.6 and not is_a_part):
+    if not found.is_loose or (not is_a_part and (found.slope > 1.6 or _is_index(column))):
         return False
     return not _ignores_media(column, outcome, spend)
+
+
+def _is_index(column: FloatArray) -> bool:
+    """Whether a column is as small as a temperature, a percentage or an index, rather than an amount."""
+    return not (np.abs(column) > 200).any()
 
 
 def _ignores_media(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
@@ -123,7 +135,10 @@ def follows_spend(column: FloatArray, spend: FloatArray) -> bool:
     is_on, is_paid = column[known] != 0, spend[known] > 0
     starts_and_stops_with_it = min(is_paid.sum(), (~is_paid).sum()) >= 5 and (is_on == is_paid).all()
     found = tracking(column, spend)
-    is_in_step = found.change < 0.8 and found.level < 0.85 and found.t > 6
+    if _is_index(column):  # such as search interest, which spend may follow and which is then needed
+        is_in_step = found.is_close
+    else:
+        is_in_step = found.t > 4 and found.change < 1 and min(found.level, found.change) < 0.88
     return bool(starts_and_stops_with_it or is_in_step or correlation_of_changes(column, spend) > 0.8)
 
 

@@ -122,12 +122,12 @@ def _reason_by_contents(cells: Cells, column: str, outcome: FloatArray, paid: Pa
     if (series := _numbers(cells, column)) is None:
         return Reason.BY_ROW
     levels = np.unique(series[~np.isnan(series)])
+    if _counts_the_calendar(series[:, 0]):
+        return Reason.CALENDAR
     if len(levels) <= 2:
         return None
     if len(levels) >= (cells.n_rows > 0).any(axis=1).sum() and (np.diff(levels) == 1).all():
         return Reason.ROW_NUMBERS
-    if _counts_the_calendar(series[:, 0]):
-        return Reason.CALENDAR
     if _is_mostly_blank(cells, series) and not _is_blank_when_off(cells, column, series):
         # A monthly figure in weekly rows is still a driver.
         known = np.flatnonzero(~np.isnan(series[:, 0]))
@@ -176,7 +176,7 @@ def _counts_the_calendar(values: FloatArray) -> bool:
         return False
     steps = np.diff(values)
     restarts = (steps < 0) & (values[1:] == values.min()) & (values.min() in (0, 1))
-    is_year = 1900 < values.min() < 2200 and np.ptp(values) <= len(values) / 12 + 1
+    is_year = 1990 < values.min() < 2100 and 0 < np.ptp(values) <= len(values) / 12 + 1
     ends = values[:-1][restarts]
     is_cycle = len(ends) > 0 and ends.min() >= max(values.max() - 1, 3)
     return bool(((steps == 0) | (steps == 1) | restarts).all() and (is_year or is_cycle))

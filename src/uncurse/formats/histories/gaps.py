@@ -6,7 +6,7 @@ from uncurse.arrays import BoolArray, DateArray, FloatArray
 from uncurse.names import listed
 
 _NEIGHBOURS = 13
-_IQR_PER_SD = 1.35
+_SDS_TO_DECILE = 1.28
 
 
 def runs(flags: BoolArray) -> list[slice]:
@@ -30,23 +30,28 @@ def when(flags: BoolArray, dates: DateArray, geos: list[str]) -> str:
 def outages(outcome: FloatArray) -> BoolArray:
     """The runs of zeros that chance cannot explain, given the periods around them.
 
-    If an outcome is a count of sales with mean m, a zero has the chance exp(-m). Whatever its units,
-    m is about the square of its level over its SD, and for whole numbers no more than its level.
+    If an outcome comes from m sales a period, a zero has the chance exp(-m). Whatever its units, m is
+    about the square of its level over its SD, and no more than its level over its smallest step. In a
+    noisy outcome, a run also stands out if zeros are otherwise all but unknown.
     """
     found = np.zeros(outcome.shape, bool)
-    for geo, values in enumerate(outcome.T):
-        is_count = (np.nan_to_num(values) % 1 == 0).all()
+    for geo in np.flatnonzero((outcome == 0).any(axis=0)):
+        values = outcome[:, geo]
+        step = np.diff(np.unique(values[~np.isnan(values)])).min(initial=np.inf)
+        n_zeros, n_known = (values == 0).sum(), (~np.isnan(values)).sum()
         for run in runs(values == 0):
-            before, after = values[: run.start][-_NEIGHBOURS:], values[run.stop :][:_NEIGHBOURS]
-            around = np.concatenate([before, after])
+            length = run.stop - run.start
+            around = np.append(values[: run.start][-_NEIGHBOURS:], values[run.stop :][:_NEIGHBOURS])
             around = around[~np.isnan(around)]
-            if len(around) < 6:
+            if len(around) < 6 or (level := np.median(around)) <= 0:
                 continue
-            low, level, high = np.percentile(around, [25, 50, 75])
-            events = (level * _IQR_PER_SD / max(high - low, 1e-3 * level)) ** 2 if level > 0 else 0.0
-            events = min(events, level) if is_count else events
+            # The SD is taken from the low side, which a peak of sales nearby leaves alone.
+            sd = max((level - np.percentile(around, 10)) / _SDS_TO_DECILE, 1e-3 * level)
+            n_sales = min((level / sd) ** 2, level / step)
             # Real zeros come in spells, so a run counts for four periods at most.
-            found[run, geo] = events * min(run.stop - run.start, 4) > 20
+            is_far_below = n_sales * min(length, 4) > 25
+            is_rare = n_known * ((n_zeros - length + 1) / n_known) ** min(length, 4) < 1e-4
+            found[run, geo] = is_far_below or (is_rare and around.min() > 0)
     return found
 
 
@@ -59,25 +64,28 @@ def is_open(outcome: FloatArray) -> BoolArray:
 def ends_part_way(outcome: FloatArray, spend: FloatArray, per_year: int) -> bool:
     """Whether the last period is so far below those before it that it cannot be whole.
 
-    Both series are national. Spend must have fallen too, unless the outcome has all but gone, and the
+    Both series are national. Spend must have fallen alike, unless the outcome has all but gone, and the
     same period a year before must not have.
     """
-    if len(outcome) < 20 or not (outcome > 0).all():
+    if len(outcome) < 20:
         return False
-    # A daily history is compared with the same weekday.
-    lags = (7, 14) if per_year > 300 else (1, 2, 3)
+    lags = (7, 14) if per_year > 300 else (1, 2, 3)  # a day is compared with the same weekday
+    shares, spend_shares = _shares_of_usual(outcome, lags), _shares_of_usual(spend, lags)
+    share, fall, spend_fall = shares[-1], _fall_in_sds(shares), _fall_in_sds(spend_shares)
+    if share > 0.8 or (per_year > 1 and (shares[-per_year - 2 : -per_year + 1] < 1.3 * share).any()):
+        return False
+    is_alike = spend_shares[-1] < min(0.8, 2 * share) and min(fall, spend_fall) > 1.5
+    return bool((is_alike and fall + spend_fall > 6) or share < 0.6 * min(shares[:-1].min(), 0.7))
 
-    def shares(values: FloatArray) -> FloatArray:
-        usual = np.median([values[lags[-1] - lag : -lag] for lag in lags], axis=0)
-        return np.divide(values[lags[-1] :], usual, out=np.ones(len(usual)), where=usual > 0)
 
-    share = shares(outcome)
-    typical = 1.48 * np.median(np.abs(np.log(share[:-1])))
-    is_unusual = share[-1] < 0.8 and -np.log(share[-1]) > 3.5 * typical
-    is_seasonal = (share[-per_year - 2 : -per_year + 1] < 1.3 * share[-1]).any() if per_year > 1 else False
-    has_spend_fallen = shares(spend)[-1] < min(0.85, 1.6 * share[-1])
-    is_unheard_of = share[-1] < 0.6 * min(share[:-1].min(), 0.7)
-    return bool(is_unusual and not is_seasonal and (has_spend_fallen or is_unheard_of))
+def _shares_of_usual(values: FloatArray, lags: tuple[int, ...]) -> FloatArray:
+    usual = np.median([values[lags[-1] - lag : -lag] for lag in lags], axis=0)
+    return np.divide(values[lags[-1] :], usual, out=np.ones(len(usual)), where=usual > 0)
+
+
+def _fall_in_sds(shares: FloatArray) -> float:
+    logs = np.log(np.maximum(shares, 1e-3))
+    return float(-logs[-1] / max(1.48 * np.median(np.abs(logs[:-1])), 0.01))
 
 
 def interpolated(series: FloatArray, gaps: BoolArray | None = None) -> FloatArray:

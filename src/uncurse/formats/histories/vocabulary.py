@@ -46,7 +46,10 @@ OUTSIDE = _set("competitor competitors competition rival industry category contr
 SETTINGS = _set("price discount promo promotion event holiday tax rate index")
 NEVER_SETTINGS = _set("revenue turnover gmv conversion conversions orders kpi")
 EVENTS = _set("discount promo promotion event holiday markdown sale offer coupon")
-DRIVERS = _set("price promo promotion index temp temperature weather rain rainfall sunshine distribution")
+DRIVERS = _set(
+    "price promo promotion index temp temperature weather rain rainfall sunshine distribution stores "
+    "preis prix precio prezzo preco prijs temperatur temperatura"
+)
 NOT_MEDIA = _set("shipping delivery goods cogs unit fuel living consumer per")
 OPERATIONS = _set("product payment packaging fulfilment fulfillment freight logistics labour labor sales")
 ORGANIC = _set("organic newsletter newsletters")

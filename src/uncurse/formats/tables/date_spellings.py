@@ -24,7 +24,9 @@ _TIME = re.compile(r"(t|,? (at )?)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _WEEK = re.compile(r"(\d{4})[- ]?w(\d\d?)(?:-([1-7]))?")
 _QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})")
-_RANGE = re.compile(r" (?:-|to|bis|au|al|a) | ?[–—~] ?|(?<=\d{4}-\d\d-\d\d)[-/_](?=\d{4}-)")
+_RANGE = re.compile(
+    r" (?:-|to|bis|au|al|a) | ?[–—~] ?|(?<=\d{4}-\d\d-\d\d)[-/_](?=\d{4}-)|(?<=[\d.])-(?=\d+[./]\d+[./])"
+)
 _DAYS_OF_A_MONTH = re.compile(r"^((?:[a-z]+ )?\d\d?)-(?=(?:[a-z]+ )?\d\d?,? )")
 _SERIAL = re.compile(r"([2-6]\d{4})([.,]\d+)?")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
@@ -71,6 +73,8 @@ def _read_period(text: str) -> datetime.date | None:
 
 def _read_range(text: str, order: str) -> datetime.date | None:
     """The first day of "1 Jul 2024 - 7 Jul 2024", which may leave its year and month to the last day."""
+    if len(text) <= 10:  # which spares plain dates the patterns
+        return None
     ends = [re.findall(r"[a-z]+|\d+", end) for end in _RANGE.split(_DAYS_OF_A_MONTH.sub(r"\1 - ", text))]
     if len(ends) != 2 or not 0 < len(ends[0]) <= 3:
         return None

@@ -56,6 +56,7 @@ class Table:
         self._whole: Table = self  # of which this is some rows; all of it settles spellings
         self._kinds: dict[str, Kind] = {}
         self._numbers: dict[tuple[str, bool], FloatArray] = {}
+        self._dates: dict[str, DateArray] = {}
         self._names: dict[str, str] = {}
         for column in self.columns:
             if folded(column) in self._names:
@@ -97,6 +98,7 @@ class Table:
         part = Table(grid, date_order=self._date_order, decimal=self._decimal, path=self.path)
         part._whole = self._whole
         part._numbers = {key: numbers[kept] for key, numbers in self._numbers.items()}
+        part._dates = {column: dates[kept] for column, dates in self._dates.items()}
         return part
 
     def cell(self, row: int, column: str) -> str:
@@ -156,8 +158,11 @@ class Table:
 
     def dates(self, column: str, *, allow_empty: bool = False) -> DateArray:
         """Days, as `datetime64[D]`; a time of day is dropped. With `allow_empty`, an empty cell is NaT."""
-        with self._placing(column):
-            dates = read_dates(self._column(column), self._date_order, lambda: self._whole._orders)
+        if column not in self._dates:
+            with self._placing(column):
+                found = read_dates(self._column(column), self._date_order, lambda: self._whole._orders)
+            self._dates[column] = found
+        dates = self._dates[column].copy()
         if not allow_empty:
             self._require_filled(column, ~np.isnat(dates))
         return dates
