@@ -14,6 +14,7 @@ from uncurse.planning.pooling.factors import pooling_of
 from uncurse.planning.pooling.returns import pooled_returns
 from uncurse.planning.settings import Settings
 from uncurse.response.effect_prior import EffectPrior
+from uncurse.response.source import Source
 from uncurse.response.window import replay
 
 SPEND = np.array([0.0, 1.0, 2.0])
@@ -185,3 +186,72 @@ def test_a_wide_prior_is_taken_out_and_a_tight_one_stays():
 
     assert pooled_share(0.1, is_read=True) > 0.93
     assert pooled_share(0.6, is_read=True) < min(0.38, pooled_share(0.6, is_read=False) - 0.01)
+
+
+def test_channels_bought_together_keep_their_well_known_sum():
+    """The data fix the sum of six returns, and a flat prior splits it. Alone, each could be near zero."""
+    rng = np.random.default_rng(0)
+    returns = 6 * rng.dirichlet(np.ones(6), 4000) * rng.lognormal(0, 0.05, (4000, 1))
+    channels = [
+        replace(root(name, 2 * draws, [1, 1]), prior=EffectPrior(np.log(draws), 1.1))
+        for name, draws in zip("abcdef", returns.T, strict=True)
+    ]
+    fitted = model(*channels, unit="Y")
+    assert pooled_returns(returns.T, np.log(returns.T)).mean() < 0.8
+    assert (returns * pooling_of(fitted, replay(fitted)).factors).mean() == pytest.approx(1, rel=0.03)
+
+
+def test_the_pooled_reading_doubts_the_level_of_all_returns_alike_and_keeps_their_means():
+    returns = log_normal([1, 1, 1], 0.05)
+    pooled = returns * factors(returns)
+    assert pooled.mean(axis=0) == pytest.approx(returns.mean(axis=0), rel=0.01)
+    assert np.log(pooled).std(axis=0) == pytest.approx([np.hypot(0.2, 0.05)] * 3, rel=0.05)
+    assert np.log(pooled[:, 0] / pooled[:, 1]).std() < 0.08
+
+
+def imported(tool, **source):
+    heights = log_normal([1, 1.5, 3], 0.5, 200).T
+    channels = (root(name, height, [1, 1]) for name, height in zip("abc", heights, strict=True))
+    return model(*channels, unit="Y", source=Source(tool, **source))
+
+
+@pytest.mark.parametrize("tool", ["PyMC-Marketing 1.3.0", "Meridian", "mmm-framework"])
+def test_an_imported_posterior_is_pooled_by_default_with_its_own_figure_beside(tool):
+    fitted = imported(tool)
+    plan, as_fitted = uncurse.optimize(fitted), uncurse.optimize(fitted, pool=False)
+    assert plan.spend == uncurse.optimize(fitted, pool=True).spend != as_fitted.spend
+    assert plan.expected_uplift is plan.pooled_uplift
+    assert as_fitted.expected_uplift is as_fitted.unpooled_uplift
+    own = uncurse.score(fitted, plan.spend, pool=False).expected_uplift
+    assert plan.unpooled_uplift.mean == pytest.approx(own.mean, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        (imported("Meridian"), {"history": True}),
+        (imported("Robyn", is_posterior=False), {}),
+        (lines(log_normal([1, 2], 0.3, 50)), {}),
+    ],
+)
+def test_a_replay_rival_models_and_a_table_stay_as_given_unless_asked(source, options):
+    plan, asked = uncurse.optimize(source, **options), uncurse.optimize(source, pool=True, **options)
+    assert plan.expected_uplift is plan.unpooled_uplift
+    assert asked.expected_uplift is asked.pooled_uplift
+
+
+def test_the_default_asks_nothing_of_a_model_with_nothing_to_pool():
+    single = imported("Meridian")
+    single = replace(single, channels=single.channels[:1])
+    assert uncurse.optimize(single).pooled_uplift is None
+    with pytest.raises(uncurse.InputError, match="nothing to pool"):
+        uncurse.optimize(single, pool=True)
+
+
+@pytest.mark.parametrize(("pool", "option"), [(True, "--pool"), (False, "--no-pool")])
+def test_asking_a_model_that_pooled_as_it_was_fitted_gets_an_answer(pool, option):
+    fitted = imported("uncurse", is_pooled=True)
+    assert any(
+        note.startswith(f"{option} changes nothing") for note in uncurse.optimize(fitted, pool=pool).notes
+    )
+    assert not any("changes nothing" in note for note in uncurse.optimize(fitted).notes)

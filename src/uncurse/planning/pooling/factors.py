@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, ratio
+from uncurse.planning.pooling.level import level_factors
 from uncurse.planning.pooling.returns import pooled_returns
 from uncurse.response.model import MediaModel
 from uncurse.response.source import Source
@@ -49,17 +50,22 @@ def pooling_of(
     if surface.n_draws < 2 or surface.arms.current is None:
         return None
     channels = surface.arms.by_channel
-    returns, is_live = _marginal_returns(surface, slopes)
+    returns, spend = _marginal_returns(surface, slopes)
+    returns, is_live = returns[spend > 0], spend > 0
     if len(returns) < 2 or not (returns.mean(axis=1) > 0).any():
         return None
     log_prior = _log_priors(source, list(compress(channels.names, is_live)), surface.n_draws)
     factors = np.ones((len(is_live), surface.n_draws))
-    factors[is_live] = _factors(returns, pooled_returns(returns, log_prior, prior))
+    pooled = pooled_returns(returns, log_prior, prior)
+    found, moved = _factors(returns, pooled), (pooled != returns).any(axis=1)
+    if prior is None:
+        found[moved] *= level_factors(returns[moved], (found * returns)[moved], spend[is_live][moved])
+    factors[is_live] = found
     return Pooling(factors.T[:, channels.of_arm], _note(prior, ~np.isnan(log_prior[:, 0]), surface.source))
 
 
-def _marginal_returns(surface: Surface, slopes: FloatArray | None) -> tuple[FloatArray, BoolArray]:
-    """The return on raising all of a channel's spend in step, (channel, draw), and the channels with one."""
+def _marginal_returns(surface: Surface, slopes: FloatArray | None) -> tuple[FloatArray, FloatArray]:
+    """The return on raising all of a channel's spend in step, (channel, draw), and that spend."""
     spend, usual, channels = surface.arms.current, surface.arms.usual, surface.arms.by_channel
     assert spend is not None
     is_dark = (channels.total(spend) == 0)[channels.of_arm]
@@ -69,7 +75,7 @@ def _marginal_returns(surface: Surface, slopes: FloatArray | None) -> tuple[Floa
     slopes = surface.evaluate(spend)[1] if slopes is None else slopes
     totals = channels.total(spend)
     returns = channels.total(slopes * ratio(spend, totals[channels.of_arm]))
-    return returns.T[totals > 0], totals > 0
+    return returns.T, totals
 
 
 def _log_priors(source: MediaModel | Surface, names: list[str], n_draws: int) -> FloatArray:
