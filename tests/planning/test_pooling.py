@@ -240,6 +240,12 @@ def test_a_replay_rival_models_and_a_table_stay_as_given_unless_asked(source, op
     assert asked.expected_uplift is asked.pooled_uplift
 
 
+def test_the_plan_to_compare_with_does_not_change_the_pooled_curves():
+    fitted, draft = imported("Meridian"), {"a": 0.1, "b": 2, "c": 5}
+    compared = uncurse.optimize(fitted, today=draft).current_response
+    assert compared.draws == pytest.approx(uncurse.score(fitted, draft).response.draws)
+
+
 def test_the_default_asks_nothing_of_a_model_with_nothing_to_pool():
     single = imported("Meridian")
     single = replace(single, channels=single.channels[:1])

@@ -1,5 +1,6 @@
 """The one description of a planning problem, which `optimize`, `score` and `frontier` all solve."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -77,7 +78,12 @@ class Problem:
         if goal is None and settings.budget is None:
             limits += other_periods(limits, surface.arms)
         response, slopes = (None, None) if current is None else today_surface.evaluate(current)
-        pooling = _pooling(source, today_surface, settings, slopes)
+        if isinstance(source, MediaModel) and isinstance(settings.today, Mapping):
+            # Returns are alike where the business has been spending, whatever plan is compared with.
+            usual = surfaces(source, replace(settings, today=None), rules.channels if rules else {})[1]
+            pooling = _pooling(source, usual, settings, None)
+        else:
+            pooling = _pooling(source, today_surface, settings, slopes)
         today = current if surface is today_surface else None
         if pooling is None and settings.pool is not None and surface.source.is_pooled:
             surface = _noting_its_own_pooling(surface, settings.pool)
