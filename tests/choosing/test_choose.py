@@ -278,3 +278,25 @@ def test_awkward_numbers_give_a_sound_result_or_a_clear_error(rounds):
             assert (group.columns["low"] <= group.columns["high"]).all()
             assert group.winner.hybrid.low <= group.winner.hybrid.high
     assert answered > rounds / 2
+
+
+@pytest.mark.parametrize("prior", ["robust", "normal", "plug-in"])
+def test_an_arm_with_no_successes_is_never_chosen_over_one_with_some(prior):
+    rng = np.random.default_rng(0)
+    for _ in range(25):
+        trials = np.append(rng.integers(5, 200), 10 ** rng.integers(3, 6, rng.integers(1, 4)))
+        successes = np.append(0, 1 + rng.binomial(trials[1:], 10 ** rng.uniform(-4, -2)))
+        table = {"name": list("abcd")[: len(trials)], "successes": successes, "trials": trials}
+        group = choose(table, prior=prior).group
+        assert group.choice != "a"
+        assert 0 <= group["a"].adjusted.mean <= (successes / trials).max()
+        failures = table | {"successes": trials - successes}
+        assert choose(failures, prior=prior, lower_is_better=True).group.choice != "a"
+
+
+def test_a_rare_events_adjusted_rate_lies_between_its_own_and_the_pooled_rate():
+    table = {"name": ["control", "new", "other"], "successes": [31, 0, 35], "trials": [90_000, 40, 90_000]}
+    pooled = 66 / 180_040
+    for option in choose(table, status_quo="control").group:
+        low, high = sorted([option.estimate, pooled])
+        assert low - 1e-15 <= option.adjusted.mean <= high + 1e-15

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -92,6 +93,8 @@ def choose(
     problems = problems_of(
         data, sign=sign, as_angles=as_angles, covariance=covariance, correlation=correlation
     )
+    if prior == "nonparametric":  # which may find several clusters, each with its own centre
+        problems = [replace(problem, common_rate=None) for problem in problems]
     question = Question(level, top, _status_quo(data, status_quo), bootstrap, len(problems), seed)
     rates = cross_fitted(problems, data, question) if crossfit else [None] * len(problems)
     posteriors = (

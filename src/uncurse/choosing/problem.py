@@ -37,6 +37,7 @@ class Problem:
 
     `values` and `value_noise` are what gets pooled: the estimates, or else their angles.
     `names` is in the table's order; `order` gives each sorted option's place in it, and `rows` its row.
+    `common_rate` is what adjusted rates are held toward, where events are rare.
     """
 
     group: str | None
@@ -50,6 +51,7 @@ class Problem:
     value_noise: Noise
     is_rate: bool
     as_angles: bool
+    common_rate: float | None = None
 
     def value_of(self, estimate: Any) -> Any:
         """The pooled scale's value for a number in the user's units."""
@@ -58,7 +60,12 @@ class Problem:
     def in_user_units(self, summary: Summary) -> Summary:
         mean, variance, low, high = summary
         summary = summary if self.sign > 0 else Summary(-mean, variance, -high, -low)
-        return rates.rate_summary(summary) if self.as_angles else summary
+        if not self.as_angles:
+            return summary
+        summary = rates.rate_summary(summary)
+        if self.common_rate is None:
+            return summary
+        return rates.kept_between(summary, self.sign * self.estimates, self.common_rate)
 
     def position(self, name: str) -> int:
         """Where a named option stands among the sorted ones."""
@@ -115,10 +122,11 @@ def _problem(
         shared = _shared_variance(data, rows, se[order])
         noise = Noise(np.maximum(se[order] ** 2 - shared, 0), shared)
     estimates = sign * data.estimate[rows]
-    values, value_noise = estimates, noise
+    values, value_noise, common_rate = estimates, noise, None
     if as_angles and data.successes is not None and data.trials is not None:
         angles, variances = rates.observed_angles(data.successes[rows], data.trials[rows])
         values, value_noise = sign * angles, Noise(variances)
+        common_rate = rates.common_rate(data.successes[rows], data.trials[rows])
     return Problem(
         group,
         names,
@@ -131,6 +139,7 @@ def _problem(
         value_noise,
         data.trials is not None,
         as_angles,
+        common_rate,
     )
 
 

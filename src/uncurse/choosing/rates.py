@@ -71,3 +71,28 @@ def rate_summary(angles: Summary) -> Summary:
     plain = rate(angles.mean)
     mean = plain + (2 * plain - 1) * np.expm1(-2 * angles.variance) / 2
     return Summary(mean, 4 * mean * (1 - mean) * angles.variance, rate(angles.low), rate(angles.high))
+
+
+def common_rate(successes: FloatArray, trials: FloatArray) -> float | None:
+    """The rate that options are pulled toward, if some option has too few trials for its angle to be trusted.
+
+    It is the pooled rate where options differ by no more than luck, and nears their plain mean as they differ
+    more (DerSimonian and Laird's weights).
+    """
+    pooled = float(successes.sum() / trials.sum())
+    if not 0 < trials.min() * min(pooled, 1 - pooled) < _RARE:
+        return None
+    own, precision = successes / trials, trials / (pooled * (1 - pooled))
+    excess = precision @ (own - pooled) ** 2 - (len(own) - 1)
+    spread = excess / (precision.sum() - precision @ precision / precision.sum()) if excess > 1e-9 else 0.0
+    return float(np.average(own, weights=1 / (1 / precision + spread)))
+
+
+def kept_between(adjusted: Summary, own: FloatArray, common: float) -> Summary:
+    """Each mean held between the option's own rate and the common one, with an interval that holds it.
+
+    A rate is convex in a small angle, so an option with few trials is worth more the less is known of it.
+    One with no successes could then come out on top.
+    """
+    mean = np.clip(adjusted.mean, np.minimum(own, common), np.maximum(own, common))
+    return Summary(mean, adjusted.variance, np.minimum(adjusted.low, mean), np.maximum(adjusted.high, mean))
