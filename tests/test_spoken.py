@@ -11,6 +11,7 @@ from uncurse.spoken import Spoken
         ("brand_search_cost_usd", "brand search"),
         ("Radio Spend (USD)", "Radio"),
         ("cost_per_lead", "cost per lead"),
+        ("ooh_S", "OOH"),
         ("spend", "spend"),
         ("spend_1", "spend_1"),
         ("_", "_"),

@@ -8,6 +8,7 @@ from uncurse.names import listed
 
 _MONEY = {"spend", "spends", "spending", "cost", "costs", "budget", "investment", "usd", "eur", "gbp"}
 _INITIALS = {"tv", "ctv", "ooh", "dooh", "ott", "olv", "vod", "sem", "seo", "ppc", "sms", "crm", "pr", "dsp"}
+_ROBYN_SPEND = "S"
 _BETWEEN_WORDS = re.compile(r"[_\s]+")
 _AS_TYPED = r"""'[^'\s]+'|"[^"]*"|`[^`]*`|--[\w-]+[ =]\S+"""  # in quotes, or the value of an option
 
@@ -38,7 +39,7 @@ class Spoken:
 
 def _said(name: str) -> str:
     words = _BETWEEN_WORDS.split(name.strip("_ "))
-    while len(words) > 1 and words[-1].casefold().strip("()") in _MONEY:
+    while len(words) > 1 and (words[-1].casefold().strip("()") in _MONEY or words[-1] == _ROBYN_SPEND):
         words.pop()
     if len(words) > 1 and words[0].casefold() in _MONEY and words[1].casefold() not in ("of", "per", "on"):
         words.pop(0)

@@ -43,9 +43,11 @@ def curves(tmp_path):
 def test_the_plan_opens_with_the_decision_and_keeps_names_as_text(run, curves):
     code, out, _ = run("plan", curves, "--value-per-unit", "1")
     assert code == 0
-    assert out.startswith("Move ")
+    action = optimize(curves, value_per_unit=1).verdict.action
+    assert out.lower().startswith(action.replace("_", " "))
     assert all(
-        phrase in out for phrase in (*NAMES, "beats today's plan", "The next dollar pays", "equal return")
+        phrase in " ".join(out.split())
+        for phrase in (*NAMES, "beats today's plan", "The next dollar", "Equal return")
     )
 
 
@@ -152,7 +154,8 @@ def test_every_reference_model_is_planned(run, shared_data):
     for path in [*shared_data.glob("models/*/*.nc"), *shared_data.glob("models/*/*.binpb")]:
         code, out, _ = run("plan", path)
         assert code == 0
-        assert out.startswith("WARNING") == path.name.startswith("d_"), path.name
+        assert out.startswith(("Move ", "Test first", "Hold ")), path.name
+        assert ("WARNING" in out.partition("\n\n")[0]) == path.name.startswith("d_"), path.name
 
 
 def test_separators_inside_a_list_of_budgets_are_refused(run, curves):

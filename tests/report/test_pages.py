@@ -68,16 +68,15 @@ def test_every_page_draws_every_chart_and_fits_a_phone(show, result):
     assert not words & {"nan", "NaN", "inf", "Infinity", "undefined", "null"}
 
 
-def test_a_plan_opens_with_three_sentences_and_keeps_its_order(show, made):
+def test_a_plan_opens_with_its_verdict_and_keeps_its_order(show, made):
     page, plan = show(made("plan")), made("plan")
-    move, gain, odds = texts(page, ".answer p")
-    assert amount(plan.moved) in move
-    assert all(span(each, signed=True) in gain for each in (plan.expected_uplift, plan.pooled_uplift))
-    assert chance(plan.expected_uplift.prob_positive) in odds
+    said = " ".join(texts(page, ".answer p, .details p"))
+    assert texts(page, ".answer p")[1] == " ".join(plan.verdict.reasons)
+    assert amount(plan.moved) in said
+    assert all(span(each, signed=True) in said for each in (plan.expected_uplift, plan.pooled_uplift))
+    assert chance(plan.expected_uplift.prob_positive) in said
     assert texts(page, "header .tiles .note")[-1].startswith("before margin")
-    assert not [
-        word for word in ("prior", "draw", "posterior", "uplift", "pool") if word in move + gain + odds
-    ]
+    assert not [word for word in ("prior", "draw", "posterior", "uplift", "pool") if word in said]
     assert texts(page, "h2")[:9] == [
         "Today against the plan",
         "Does the next dollar pay?",

@@ -19,7 +19,7 @@ from uncurse.response.arms import Grouping
 from uncurse.solver.region import Region
 
 _DRAWS_FOR_A_MEAN = 1000
-_NEGLIGIBLE_SHARE = 0.02
+_MUCH_FORGONE = 0.1
 
 
 def arm_plans(
@@ -121,7 +121,10 @@ def bindings(
 def is_cut_short(
     problem: Problem, constraints: Constraints, region: Region, spend: FloatArray, target: float
 ) -> bool:
-    """Whether bounds that the user did not set hold back money whose next unit returns over `target`."""
+    """Whether bounds that the user did not set, and not a return down to `target`, limit a plan's total.
+
+    They do if they hold most of the money, or if what they hold still returns far more than the target.
+    """
     sides, origins = map(np.array, bindings(constraints, region, spend))
     capped = (sides == "max") & ((origins == "default") | (origins == "curve"))
     if not capped.any():
@@ -129,4 +132,6 @@ def is_cut_short(
     surface = problem.task.surface
     draws = np.arange(0, surface.n_draws, 1 + surface.n_draws // _DRAWS_FOR_A_MEAN)
     returns = surface.evaluate(spend, draws)[1].mean(axis=0) * (problem.unit_value or 1.0)
-    return bool(spend[capped & (returns > 1.02 * target)].sum() > _NEGLIGIBLE_SHARE * spend.sum())
+    held = np.where(capped & (returns > target), spend, 0.0)
+    forgone = held @ np.where(held > 0, returns - target, 0.0)
+    return bool(held.sum() > spend.sum() / 2 or forgone > _MUCH_FORGONE * target * spend.sum())

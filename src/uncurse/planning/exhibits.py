@@ -104,6 +104,7 @@ def nearby_plans(plan: Plan) -> list[FrontierPoint]:
         plan.net_uplift,
         plan.shadow_price,
         plan.spend,
+        plan.unpooled_uplift if problem.settings.pool else None,
     )
     if not allowed:
         return [own]

@@ -12,7 +12,7 @@ from uncurse.parallel import in_order
 from uncurse.planning import notes
 from uncurse.planning.allocations import is_cut_short
 from uncurse.planning.goals import Reach
-from uncurse.planning.optimizing import uplifts
+from uncurse.planning.optimizing import readings, uplifts
 from uncurse.planning.planners.base import Optimum, Planner
 from uncurse.planning.planners.selection import planner_for
 from uncurse.planning.problem import Problem
@@ -110,13 +110,20 @@ def point_at(
     model = planner.near_best(region, start, choosing_folds(problem))
     valuation = value(problem, planner, region, Optimum(model, None))
     spent = min(float(model.spend.sum()), region.budget)
+    expected, net = uplifts(problem, valuation.held_total, valuation.draws, spent, context)
+    unpooled = None
+    if problem.settings.pool:
+        held = valuation.held_spend, valuation.held_response, valuation.draws
+        unpooled = readings(problem, *held, expected, context)[1]
     return FrontierPoint(
         region.budget,
         spent,
         Estimate.of(valuation.response.sum(axis=1), context.level),
-        *uplifts(problem, valuation.held_total, valuation.draws, spent, context),
+        expected,
+        net,
         shadow_price(problem, valuation, context),
         problem.arms.by_name(model.spend[0]),
+        unpooled,
     )
 
 

@@ -79,8 +79,6 @@ def plan_notes(
             f"On held-out draws the response reaches {figure(problem.goal.target)} with probability "
             f"{reached:.0%}."
         )
-    if plan.sampling_gap is not None and plan.holdout == "crossfit":
-        yield "The sampling gap is conservative: it is the bound for a plan chosen on half of the draws."
 
 
 def default_bounds(problem: Problem, bound_by: Sequence[str | None], spend: FloatArray) -> Iterator[str]:

@@ -50,20 +50,25 @@ def uplifts(
     )
 
 
-def _readings(
-    problem: Problem, valuation: Valuation, expected: Uplift | None, context: Context
+def readings(
+    problem: Problem,
+    spend: FloatArray,
+    response: FloatArray,
+    draws: IntArray,
+    expected: Uplift | None,
+    context: Context,
 ) -> tuple[Uplift | None, Uplift | None]:
-    """The plan's uplift with marginal returns pooled, and with the model as it was fitted."""
+    """The uplift of `spend`, which brings `response` (draw, arm): with returns pooled, and as fitted."""
     if problem.pooling is None or problem.today_response is None:
         return None, None
-    draws, chosen_pooled = valuation.draws, problem.settings.pool
+    chosen_pooled = problem.settings.pool
     if problem.fitted.channels_interact:
         assert problem.arms.current is not None
         surface = problem.fitted if chosen_pooled else rescaled(problem.fitted, problem.pooling.factors)
-        gain = surface.total(valuation.held_spend, draws)[0] - surface.total(problem.arms.current, draws)[0]
+        gain = surface.total(spend, draws)[0] - surface.total(problem.arms.current, draws)[0]
     else:
         factors = problem.pooling.factors[draws] ** (-1 if chosen_pooled else 1)
-        gain = ((valuation.held_response - problem.today_response[draws]) * factors).sum(axis=1)
+        gain = ((response - problem.today_response[draws]) * factors).sum(axis=1)
     other = context.uplift(gain, problem.task.folds.standard_error(gain, draws))
     return (expected, other) if chosen_pooled else (other, expected)
 
@@ -125,7 +130,9 @@ def _assembled(
     moved = None if today is None else problem.arms.moved(spend)
     per_draw, regret, per_draw_proven = _hindsight(planner, constraints, region.budget, valuation)
     expected_uplift, net_uplift = uplifts(problem, valuation.held_total, draws, spent, context)
-    pooled_uplift, unpooled_uplift = _readings(problem, valuation, expected_uplift, context)
+    pooled_uplift, unpooled_uplift = readings(
+        problem, valuation.held_spend, valuation.held_response, draws, expected_uplift, context
+    )
     carried_in = [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]
     tables, priced = planner.tabulation, rule_prices(constraints, region, valuation)
     worth_testing = lessons(tables, region, spend, settings.test_precision, unit) if tables else ()

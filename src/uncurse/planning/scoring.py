@@ -13,7 +13,7 @@ from uncurse.errors import InfeasiblePlan, InputError
 from uncurse.inference.estimate import Estimate
 from uncurse.names import figure, listed, match
 from uncurse.planning import allocations, notes
-from uncurse.planning.optimizing import uplifts
+from uncurse.planning.optimizing import readings, uplifts
 from uncurse.planning.problem import Problem
 from uncurse.planning.results.base import Context
 from uncurse.planning.results.score import ArmScore, BrokenRule, Score
@@ -54,13 +54,16 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
         arms.extrapolated(spend),
         strict=False,
     )
+    expected, net = uplifts(problem, total, draws, float(spend.sum()), context)
     return Score(
         budget,
         float(spend.sum()),
         None if arms.current is None else float(arms.current.sum()),
         Estimate.of(total, level),
         None if arms.current is None else Estimate.of(task.today_total[draws], level),
-        *uplifts(problem, total, draws, float(spend.sum()), context),
+        expected,
+        net,
+        *readings(problem, spend, response, draws, expected, context),
         best_response=Estimate.of(best.held_total, level) if best else None,
         shortfall=context.uplift(shortfall, task.folds.standard_error(shortfall, draws)) if best else None,
         broken_rules=tuple(_broken(constraints, budget, spend)),

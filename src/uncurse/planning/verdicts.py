@@ -1,5 +1,7 @@
 """Whether the evidence supports a plan: move, test first or hold."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
@@ -24,12 +26,11 @@ def verdict_on(
 ) -> Verdict:
     """`other_reading` is how much more each draw gains under the reading that did not choose the plan."""
     source = context.source
-    if source.is_unusable:
-        return _verdict("hold", source, "The model is unusable, so it gives no reason to move money.")
     if comparison is None:
         reason = "Today's spend is not known, so this is the best plan found, compared with nothing."
         return _verdict("move", source, reason)
-    return _Case(comparison, context, lessons, other_reading).verdict()
+    verdict = _Case(comparison, context, lessons, other_reading).verdict()
+    return replace(verdict, is_against_mix=not comparison.is_today)
 
 
 def other_reading_lead(chosen: Uplift | None, *readings: Uplift | None) -> FloatArray | None:
@@ -60,9 +61,14 @@ class _Case:
         self.needed = _ENOUGH_IF_WEAK if self.source.doubts else _ENOUGH
 
     def verdict(self) -> Verdict:
+        if self.source.is_unusable:
+            return _verdict(
+                "hold", self.source, "The model is unusable, so it gives no reason to move money."
+            )
         if not self.comparison.is_noticeable:
             return self._held(f"No allowed plan does better than {self.rival}.")
-        if min(self.odds) <= 0.5 or min(gain.mean() for gain in self.gains) <= 0:
+        gains_nothing = min(self.odds) <= 0.5 or min(gain.mean() for gain in self.gains) <= 0
+        if gains_nothing and (max(self.odds) < self.needed or self.gains[0].mean() <= 0):
             return self._held(self._no_gain())
         if self.source.trust and not self.source.trust.intervals_hold:
             return self._test_first("The model has a fault that its ranges do not allow for.")
@@ -70,23 +76,21 @@ class _Case:
             return self._test_first("The gain rests on a return that demand may have inflated.", suspect)
         if suspect := self._carrying(self.source.prior_led):
             return self._test_first("The gain rests on a return that is mostly the prior's.", suspect)
-        if min(self.odds) < self.needed:
+        if gains_nothing or min(self.odds) < self.needed:
             return self._test_first(self._too_uncertain())
         return _verdict("move", self.source, self._supported(), self._following())
 
     def _held(self, reason: str) -> Verdict:
         """A plan may stand still only because a channel is doubted, and then a test could release it."""
         doubted = self._untested((*self.source.follows_demand, *self.source.prior_led))
-        if doubted.any() and self._worth_testing(doubted):
-            return self._test_first(reason)
+        if channel := self._worth_testing(doubted):
+            return self._test_first(reason, channel)
         return _verdict("hold", self.source, reason, self._following())
 
     def _test_first(self, reason: str, channel: str | None = None) -> Verdict:
-        channel = (
-            channel
-            or self._worth_testing(self._untested(self.source.follows_demand))
-            or self.channels[int(self._test_values().argmax())]
-        )
+        channel = channel or self._worth_testing(self._untested(self.source.follows_demand))
+        if channel is None:
+            channel = self.channels[int(self._variance_shares().argmax())]
         advice = f"A lift test of {self.spoken(channel)} would do most to settle it."
         return _verdict("test_first", self.source, reason, self._following(), advice, test=(channel,))
 
@@ -102,19 +106,22 @@ class _Case:
         added = np.where(among & comparison.raised, comparison.response.mean(axis=0), -np.inf)
         return self.channels[int(added.argmax())]
 
-    def _test_values(self) -> FloatArray:
-        """What a test of each channel is worth; failing that, its part in the variance of the gain."""
-        values = {lesson.channel: lesson.value_of_test for lesson in self.lessons}
-        if any(values.values()):
-            return np.array([values.get(name, 0.0) for name in self.channels])
+    def _variance_shares(self) -> FloatArray:
+        """Each channel's part in the variance of the gain."""
         gain = self.comparison.gain
         return (gain - gain.mean()) @ self.comparison.response
 
     def _worth_testing(self, among: BoolArray) -> str | None:
-        values = self._test_values()
-        best = int(np.where(among, values, -np.inf).argmax())
-        is_worth = among.any() and values[best] > max(_RIVAL_TEST * values.max(), 0)
-        return self.channels[best] if is_worth else None
+        """One of these channels whose test rivals any other, in settling this gain or finding a new one."""
+        worth = {lesson.channel: lesson.value_of_test for lesson in self.lessons}
+        measures = [np.array([worth.get(name, 0.0) for name in self.channels])]
+        if self.comparison.is_noticeable:
+            measures.insert(0, self._variance_shares())
+        for values in measures if among.any() else ():
+            best = int(np.where(among, values, -np.inf).argmax())
+            if values[best] > max(_RIVAL_TEST * values.max(), 0):
+                return self.channels[best]
+        return None
 
     def _following(self) -> str:
         return self.source.following_demand(self.spoken)
@@ -131,7 +138,7 @@ class _Case:
     def _supported(self) -> str:
         if len(self.comparison.gain) == 1:
             return f"The curves carry no measure of doubt. Taken at their word, it beats {self.rival}."
-        both = ", whether or not the channels' returns are pooled" * (len(self.gains) > 1)
+        both = ", on either reading of the channels' returns" * (len(self.gains) > 1)
         return f"The gain is likely enough to act on{both}.{self._support()}"
 
     def _too_uncertain(self) -> str:

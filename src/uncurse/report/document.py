@@ -1,15 +1,30 @@
-"""What a report says, apart from its format. The page, the workbook and a notebook all show this."""
+"""What a report says, apart from its format. The terminal, page, workbook and notebook all show this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from uncurse import __version__
+from uncurse.errors import InputError
 from uncurse.names import folded, match
 from uncurse.report.charts.chart import Chart
 from uncurse.report.grid import Figure, Grid, known
-from uncurse.report.kinds import module_for
 from uncurse.report.provenance import Run
+
+# Results are found by name, so that a choice does not load the planner.
+_MODULES = {
+    "Plan": "plan",
+    "Score": "score",
+    "Frontier": "frontier",
+    "Audit": "audit",
+    "FittedModel": "fit",
+    "World": "world",
+    "Choice": "choice",
+    "Curse": "curse",
+    "PortfolioCurse": "curse",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,29 +59,47 @@ Block = str | Chart | Grid | Facts | Slider
 
 
 @dataclass(frozen=True, eq=False)
+class PageOnly:
+    """Blocks for the page and the workbook. The terminal never builds them."""
+
+    build: Callable[[], Iterable[Block | None]]
+
+
+Part = str | Grid | Facts | PageOnly | None
+
+
+@dataclass(frozen=True, eq=False)
 class Section:
     """A heading over paragraphs, charts and tables. Blocks that are None or empty are left out."""
 
     title: str
-    parts: Sequence[Block | None]
+    parts: Sequence[Part]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        built = (part.build() if isinstance(part, PageOnly) else [part] for part in self.parts)
+        return [block for blocks in built for block in blocks if block]
 
     @property
-    def blocks(self) -> list[Block]:
-        return [part for part in self.parts if part]
+    def terminal_blocks(self) -> list[str | Grid | Facts]:
+        return [part for part in self.parts if part and not isinstance(part, PageOnly)]
 
     @property
     def is_on_page(self) -> bool:
         return any(not isinstance(block, Grid) or block.on_page != "no" for block in self.blocks)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Document:
     """A result's report.
 
     Attributes
     ----------
-    answer, figures
-        The sentences and numbers that open it.
+    answer, warnings, adjustments, details
+        The sentences that open it, in this order: the headline and why; doubts about the model; what was
+        left out of the input or changed in it; and the main figures in words.
+    figures
+        Those figures as tiles. The terminal has them in the sentences.
     sections
         Yields them in order. Some take work, which a notebook's summary or a single chart can skip.
     inputs
@@ -76,11 +109,13 @@ class Document:
     title: str
     subtitle: str
     answer: Sequence[str]
-    figures: Sequence[Figure]
+    warnings: Sequence[str] = ()
+    adjustments: Sequence[str] = ()
+    details: Sequence[str] = ()
+    figures: Sequence[Figure] = ()
     sections: Callable[[], Iterator[Section]]
     range_name: str = "range"
     inputs: Sequence[Figure] = ()
-    warnings: Sequence[str] = ()
     notes: Sequence[str] = ()
 
     def blocks(self) -> Iterator[Block]:
@@ -101,7 +136,10 @@ class Document:
 
 def document_of(result: Any, run: Run | None = None) -> Document:
     """A result's report, whose inputs end with the command, files and version behind it."""
-    document: Document = module_for(result, "pages").document(result)
+    kind = type(result).__name__
+    if kind not in _MODULES:
+        raise InputError(f"A {kind} has no report. Plan, score or audit it first.")
+    document: Document = import_module(f"uncurse.report.documents.{_MODULES[kind]}").document(result)
     run = run or Run()
     origin = [
         Figure("Command", run.command),

@@ -1,4 +1,4 @@
-"""Tables and single figures. They hold raw numbers, so that the page and the workbook cannot disagree."""
+"""Tables and single figures. They hold raw numbers, so that no two outputs can disagree."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -34,13 +34,22 @@ GROWTH = Style(lambda value: f"{value:+z.0%}" if value else "0%", "+0.0%;-0.0%;0
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Values under a header, or with `highs` intervals. The style may differ from row to row."""
+    """Values under a header, or with `highs` intervals. The style may differ from row to row.
+
+    The workbook has every column. The terminal has those on the page, unless `in_terminal` says otherwise.
+    """
 
     header: str
     values: Values
     style: Style | Sequence[Style] = AMOUNT
     highs: Values | None = None
     on_page: bool = True
+    in_terminal: Literal["yes", "no", "if there is room"] | None = None
+
+    def is_in_terminal(self, *, has_room: bool) -> bool:
+        if self.in_terminal == "if there is room":
+            return has_room
+        return self.on_page if self.in_terminal is None else self.in_terminal == "yes"
 
     @property
     def is_text(self) -> bool:
@@ -86,8 +95,10 @@ class Grid:
         Whether the page shows it, folds it away under its name, or leaves it to the workbook.
     compared
         The headers of columns for the workbook to draw as bars.
-    page_rows
-        Where the page cuts it short.
+    page_rows, terminal_rows
+        Where those cut it short.
+    n_main, rest
+        How many rows deserve a line outside the workbook, if not all do, and a sentence on the others.
     """
 
     name: str
@@ -96,9 +107,21 @@ class Grid:
     in_workbook: bool = True
     compared: Sequence[str] = ()
     page_rows: int = 300
+    terminal_rows: int = 25
+    n_main: int | None = None
+    rest: str = ""
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
+
+    def n_rows(self, most: int) -> int:
+        return min(self.n_main or len(self), most)
+
+    def caption(self, most: int) -> str:
+        """What to say of the rows that are left out, where at most so many are shown."""
+        if most < (self.n_main or len(self)):
+            return f"The first {most:,} of {len(self):,} rows. The workbook (.xlsx) has them all."
+        return self.rest
 
     @property
     def filled(self) -> list[Column]:
@@ -113,6 +136,7 @@ class Figure:
     value: Estimate | float | str | None
     style: Style = AMOUNT
     note: str = ""
+    in_terminal: bool = True
 
     @property
     def mean(self) -> float | str | None:

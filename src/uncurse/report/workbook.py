@@ -34,8 +34,11 @@ def write_workbook(document: Document, path: Path) -> None:
     book = _Book(path, streamed=longest > _MOST_IN_MEMORY)
     summary = _Prose(book, "Summary", document.title, document.range_name)
     summary.say([document.subtitle], font_color=MUTED)
+    summary.say(document.answer[:1], font_size=12, bold=True)
+    summary.say(document.answer[1:])
     summary.say([f"Warning: {warning}" for warning in document.warnings], font_color=ORANGE, bold=True)
-    summary.say(document.answer, font_size=12)
+    summary.say(document.adjustments)
+    summary.say(document.details)
     summary.list("Key figures", document.figures)
     for grid in grids:
         _write_grid(book, grid)
@@ -43,7 +46,7 @@ def write_workbook(document: Document, path: Path) -> None:
     assumptions.list("Inputs and settings", document.inputs)
     for title, block in facts:
         summary.list(title, block.figures)
-    assumptions.say([*document.warnings, *document.notes])
+    assumptions.say([*document.warnings, *document.adjustments, *document.notes])
     try:
         book.close()
     except FileCreateError as error:

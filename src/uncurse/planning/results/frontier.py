@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class FrontierPoint:
-    """The best plan for one budget. Uplift and shadow price are held out, as a plan's are."""
+    """The best plan for one budget. Uplift and shadow price are held out, as a plan's are.
+
+    `unpooled_uplift` is the model's own figure, where the plans rest on its pooled reading.
+    """
 
     budget: float
     spent: float
@@ -22,6 +25,7 @@ class FrontierPoint:
     net_uplift: Uplift | None
     shadow_price: ShadowPrice
     spend: dict[str, float]
+    unpooled_uplift: Uplift | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +52,13 @@ class Frontier(Result):
     points: tuple[FrontierPoint, ...]
     context: Context = field(repr=False)
     arms: Arms = field(repr=False)
+
+    @property
+    def prior_led(self) -> bool:
+        """Whether the returns around today's budget are mostly the prior's."""
+        priced = [point for point in self.points if point.shadow_price.draws.any()] or self.points
+        nearest = min(priced, key=lambda point: abs(point.budget - (self.current_budget or 0)))
+        return nearest.shadow_price.prior_led
 
     def table(self) -> "pd.DataFrame":
         """One row per budget, with a `spend_<name>` column per arm."""

@@ -38,7 +38,7 @@ class Score(Result):
 
     Attributes
     ----------
-    expected_uplift, net_uplift
+    expected_uplift, net_uplift, pooled_uplift, unpooled_uplift
         Its gain over today's plan, as a `Plan` has them.
     best_response, shortfall
         The response of the best allowed plan for `budget`, on draws that did not choose it, and how far
@@ -52,6 +52,8 @@ class Score(Result):
     current_response: Estimate | None
     expected_uplift: Uplift | None
     net_uplift: Uplift | None
+    pooled_uplift: Uplift | None
+    unpooled_uplift: Uplift | None
     best_response: Estimate | None
     shortfall: Uplift | None
     broken_rules: tuple[BrokenRule, ...]

@@ -22,6 +22,7 @@ from uncurse.report.charts.chart import (
 from uncurse.report.charts.marks import ROWS, axis, bins, dot, layer, panel, ring, row_keys, threshold
 from uncurse.report.grid import AMOUNT, Figure, Style
 
+_TINY = 0.005  # of all spend
 MOST_ROWS = 20
 
 
@@ -42,6 +43,13 @@ def largest(rows: Sequence[Any], size: Callable[[Any], float]) -> tuple[list[Any
     """The rows that a chart has room for, largest first, and words for its title if some are left out."""
     cut = f" (the {MOST_ROWS} largest of {len(rows):,})" * (len(rows) > MOST_ROWS)
     return sorted(rows, key=size, reverse=True)[:MOST_ROWS], cut
+
+
+def not_tiny(rows: Sequence[Any], size: Callable[[Any], float], total: float) -> list[Any]:
+    """The rows from the largest down, less the tiny ones if there are several."""
+    ordered = sorted(rows, key=size, reverse=True)
+    large = [row for row in ordered if size(row) >= _TINY * total]
+    return large if 0 < len(large) < len(rows) - 1 else ordered
 
 
 def before_and_after(

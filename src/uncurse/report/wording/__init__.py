@@ -1,1 +1,1 @@
-"""Each result in plain words, which the terminal and the page share."""
+"""The sentences that open each result."""

@@ -3,16 +3,24 @@
 from uncurse.names import listed
 from uncurse.planning.results.score import Score
 from uncurse.report.numbers import amount
-from uncurse.report.wording.terms import draw_name, gain_sentences, in_figures, with_range
+from uncurse.report.wording.terms import (
+    draw_name,
+    from_media,
+    gain_in_words,
+    in_figures,
+    readings,
+    with_range,
+)
 
 
-def verdict(score: Score) -> list[str]:
+def assessment(score: Score) -> list[str]:
     context = score.context
-    brings = in_figures(score.response, context, f" in {context.source.outcome}")
+    brings = in_figures(score.response, context, f" in {from_media(context)}")
     sentences = [f"This plan spends {amount(score.spent)} for {brings}."]
     if score.expected_uplift is not None:
+        both = readings(score.pooled_uplift, score.unpooled_uplift, context)
         sentences += (
-            gain_sentences(score.expected_uplift, score.net_uplift, context)
+            gain_in_words(score.expected_uplift, score.net_uplift, both, context)
             if score.expected_uplift.draws.any()
             else ["It is today's plan."]
         )

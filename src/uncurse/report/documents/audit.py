@@ -9,9 +9,9 @@ from uncurse.report.charts.chart import BLUE, GREY, INK, ORANGE, Chart, Key
 from uncurse.report.charts.lines import diagonal
 from uncurse.report.charts.marks import axis, dot, layer, panel, threshold
 from uncurse.report.charts.rows import ladder
-from uncurse.report.document import Document, Facts, Section
-from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, Grid, Style
-from uncurse.report.pages import planning_parts as parts
+from uncurse.report.document import Block, Document, Facts, PageOnly, Section
+from uncurse.report.documents import planning_parts as parts
+from uncurse.report.grid import COUNT, SIGNED, TEXT, Column, Figure, Grid, Style
 from uncurse.report.wording.audit import findings
 from uncurse.report.wording.terms import range_name
 
@@ -24,14 +24,20 @@ def document(audit: Audit) -> Document:
         Figure("The plan claims", audit.expected_uplift, SIGNED),
         Figure("Share that arrives", audit.share_arriving, _WHOLE_PERCENT),
         Figure("Loses to today's plan", audit.prob_loses, _WHOLE_PERCENT, "of simulated histories"),
-        Figure("Claimed by luck alone", audit.prob_by_chance, CHANCE, "of the time"),
+        Figure(
+            "Claimed by luck alone",
+            f"{audit.n_by_chance} of {audit.n_null}",
+            note="refits with nothing to gain",
+        ),
     ]
 
     def sections() -> Iterator[Section]:
-        for section in (_arrival, _luck, _refits):
-            yield section(audit)
+        yield Section("How much of a claimed gain arrives?", [PageOnly(lambda: _arrival(audit))])
+        yield Section("Could the claim be luck?", [PageOnly(lambda: _luck(audit))])
+        yield _refits(audit)
 
-    report = parts.planning_document("Audit of the plan", audit.context, findings(audit), figures, sections)
+    opening = parts.opening(findings(audit), audit.context)
+    report = parts.planning_document("Audit of the plan", audit.context, *opening, figures, sections)
     return replace(report, inputs=[Figure("Refits", audit.n_refits, COUNT), *report.inputs])
 
 
@@ -66,22 +72,22 @@ def _scatter(audit: Audit, name: str, world: str) -> Chart:
     return Chart(name, "Refit by refit", [drawn], keys)
 
 
-def _arrival(audit: Audit) -> Section:
+def _arrival(audit: Audit) -> list[Block]:
     text = (
         "Each refit takes one version of the model as the truth, simulates a history with your own spend and "
         "noise, fits it and plans. Since the truth is known, so is what that plan would really bring."
     )
     means = _means(audit, "arrival", audit.mean_claimed, audit.mean_true)
-    return Section("How much of a claimed gain arrives?", [text, means, _scatter(audit, "refits", AS_FITTED)])
+    return [text, means, _scatter(audit, "refits", AS_FITTED)]
 
 
-def _luck(audit: Audit) -> Section:
+def _luck(audit: Audit) -> list[Block]:
     text = (
         "In these refits today's plan is already the best, so every claimed gain is luck. The more of them "
         "that pass your claim, the less your claim means."
     )
     means = _means(audit, "luck", audit.null_claimed, audit.null_true)
-    return Section("Could the claim be luck?", [text, means, _scatter(audit, "lucky_refits", NO_GAIN)])
+    return [text, means, _scatter(audit, "lucky_refits", NO_GAIN)]
 
 
 def _refits(audit: Audit) -> Section:
@@ -100,4 +106,11 @@ def _refits(audit: Audit) -> Section:
         Column("Truly brought", [t.true for t in trials], SIGNED),
         Column("Note", [t.error or "Not converged" * (t.converged is False) for t in trials], TEXT),
     ]
-    return Section("Health of the refits", [Facts(figures), Grid("Every refit", columns, "folded")])
+    means = [
+        Column("The truth", list(_TRUTHS.values()), TEXT),
+        Column("Refits", [audit.n_refits - audit.n_failed - audit.n_null, audit.n_null], COUNT),
+        Column("Mean claim", [audit.mean_claimed, audit.null_claimed], SIGNED),
+        Column("Mean true gain", [audit.mean_true, audit.null_true], SIGNED),
+    ]
+    every = PageOnly(lambda: [Grid("Every refit", columns, "folded")])
+    return Section("Health of the refits", [Facts(figures), Grid("On average", means), every])

@@ -1,6 +1,7 @@
 """The best plans at many budgets, as a slider, a chart and tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.results.base import Context
@@ -9,11 +10,13 @@ from uncurse.report.charts.chart import INK, ORANGE, Chart, Key, Spec
 from uncurse.report.charts.lines import TODAY_KEY, TODAY_LINE, band, band_keys
 from uncurse.report.charts.marks import axis, layer, panel
 from uncurse.report.document import Slider, Stop
+from uncurse.report.documents import planning_parts as parts
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.numbers import amount
-from uncurse.report.pages import planning_parts as parts
-from uncurse.report.wording.terms import margin, range_name, valuing
+from uncurse.report.wording.terms import from_media, margin, range_name, valuing
 from uncurse.response.arms import Arms
+
+_AS_FITTED = "Gain without pooling"
 
 Rows = dict[str, list[str]]  # the arms that each shown row adds up
 
@@ -72,7 +75,8 @@ def _figures(point: FrontierPoint, context: Context) -> list[Figure]:
             Figure("Budget", point.budget, note=note),
             parts.gain_figure(point.expected_uplift, context)
             if point.expected_uplift
-            else Figure(f"Expected {context.source.outcome}", point.response),
+            else Figure(f"Expected {from_media(context)}", point.response),
+            Figure(_AS_FITTED, point.unpooled_uplift, SIGNED),
             Figure("Gain net of spend", _net(point, context), SIGNED, valuing(context)),
             parts.price_figure(point.shadow_price, context),
         ]
@@ -123,20 +127,30 @@ def _chart(points: Sequence[FrontierPoint], context: Context, today: float | Non
     )
 
 
-def frontier_grids(points: Sequence[FrontierPoint], context: Context) -> list[Grid]:
-    within, outcome = range_name(context), context.source.outcome
-    columns = [
+def budget_columns(points: Sequence[FrontierPoint], context: Context) -> list[Column]:
+    within = range_name(context)
+    gain, gain_range = estimate_columns(
+        "Gain over today", within, [point.expected_uplift for point in points], SIGNED
+    )
+    return [
         Column("Budget", [point.budget for point in points]),
         Column("Spent", [point.spent for point in points], on_page=False),
-        *estimate_columns(f"Total {outcome}", within, [point.response for point in points]),
-        *estimate_columns("Gain over today", within, [point.expected_uplift for point in points], SIGNED),
+        *estimate_columns(f"Plan's {from_media(context)}", within, [point.response for point in points]),
+        gain,
+        replace(gain_range, in_terminal="no"),
+        Column(
+            _AS_FITTED, [point.unpooled_uplift and point.unpooled_uplift.mean for point in points], SIGNED
+        ),
         *estimate_columns(
             "Gain net of spend", within, [point.net_uplift for point in points], SIGNED, on_page=False
         ),
         *parts.return_columns("Next dollar returns", [point.shadow_price for point in points], context),
     ]
+
+
+def frontier_grids(points: Sequence[FrontierPoint], context: Context) -> list[Grid]:
     splits = [Column(f"At {amount(point.budget)}", list(point.spend.values())) for point in points]
     return [
-        Grid("Every budget", columns, "folded"),
+        Grid("Every budget", budget_columns(points, context), "folded"),
         Grid("Split at every budget", [Column("Channel", list(points[0].spend), TEXT), *splits], "no"),
     ]

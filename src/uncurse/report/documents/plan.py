@@ -1,20 +1,30 @@
 """A plan's report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
 from uncurse.planning.exhibits import nearby_plans, response_curves
 from uncurse.planning.results.plan import Plan
 from uncurse.report.charts.rows import MOST_ROWS, ladder
-from uncurse.report.document import Block, Document, Facts, Section
+from uncurse.report.document import Block, Document, Facts, PageOnly, Part, Section
+from uncurse.report.documents import plan_exhibits as exhibits
+from uncurse.report.documents import planning_parts as parts
+from uncurse.report.documents.budget_slider import by_channel, frontier_grids, slider
 from uncurse.report.grid import SHARE, SIGNED, TEXT, Column, Figure, Grid, estimate_columns
 from uncurse.report.numbers import amount
-from uncurse.report.pages import plan_exhibits as exhibits
-from uncurse.report.pages import planning_parts as parts
-from uncurse.report.pages.budget_slider import by_channel, frontier_grids, slider
-from uncurse.report.wording.plan import brief, next_dollar, readings, reason
-from uncurse.report.wording.terms import draw_name, margin, range_name, return_name, valuing
+from uncurse.report.wording.plan import decision, reason
+from uncurse.report.wording.terms import (
+    draw_name,
+    from_media,
+    margin,
+    range_name,
+    readings,
+    return_name,
+    valuing,
+)
+from uncurse.spoken import Spoken
 
 _REASONS = {
     "equal return": "no limit holds the amount, so it stops where its next dollar matches the rest.",
@@ -26,24 +36,34 @@ def document(plan: Plan) -> Document:
     context = plan.context
     if plan.expected_uplift is not None and plan.expected_uplift.draws.any():
         brings = parts.gain_figure(plan.expected_uplift, context)
+        both = readings(plan.pooled_uplift, plan.unpooled_uplift, context)
     else:
-        brings = Figure(f"Expected {context.source.outcome}", plan.response)
+        brings, both = Figure(f"Expected {from_media(context)}", plan.response), None
     figures = [
         Figure("Budget", plan.budget, note=_budget_note(plan)),
         brings,
+        parts.other_gain_figure(both),
         Figure("Gain net of spend", plan.net_uplift, SIGNED, valuing(context)),
         parts.odds_figure(plan.expected_uplift, plan.net_uplift, context),
         parts.price_figure(plan.shadow_price, context),
     ]
 
     def sections() -> Iterator[Section]:
-        for section in (_allocation, _next_dollar, _ladder, _curves, _budgets, _rules, _tests, _health):
-            yield section(plan)
+        yield _allocation(plan)
+        yield Section("Does the next dollar pay?", [PageOnly(lambda: _next_dollar(plan))])
+        yield Section("How much of the gain is real?", [PageOnly(lambda: _ladder(plan))])
+        yield Section("What each channel brings", [PageOnly(lambda: _curves(plan))])
+        yield Section("What if the budget changes?", [PageOnly(lambda: _budgets(plan))])
+        yield _rules(plan)
+        yield _tests(plan)
+        yield _health(plan)
 
-    return parts.planning_document("Budget plan", context, brief(plan), figures, sections)
+    return parts.planning_document("Budget plan", context, *decision(plan), figures, sections)
 
 
 def _budget_note(plan: Plan) -> str:
+    if plan.at_least:
+        return "at least: a bound ended the search"
     if plan.unspent > 1e-6 * plan.budget:
         return f"{amount(plan.unspent)} of it stays unspent"
     if plan.current_budget is None:
@@ -62,61 +82,62 @@ def _allocation(plan: Plan) -> Section:
         else "The pale band shows how far the models disagree about the best spend."
     )
     reasons = set() if plan.totals else {reason(arm, plan.context.objective) for arm in plan.channels}
-    blocks: list[Block] = [
-        doubt * (plan.n_draws > 1),
-        exhibits.moves("allocation", "channel", channels, plan.context),
-        exhibits.allocation_grid("By channel" if plan.totals else "Plan", channels, plan),
-        " ".join(f"{name.capitalize()}: {meaning}" for name, meaning in _REASONS.items() if name in reasons),
-    ]
-    for kind, rows in plan.totals.items():
-        if kind != "channel":
-            chart = (
-                exhibits.calendar(rows, plan.context)
-                if kind == "period"
-                else exhibits.moves(kind, kind, rows, plan.context)
-            )
-            blocks += [
-                chart,
-                exhibits.allocation_grid(f"By {kind}", rows, plan),
-                exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan),
+    meanings = " ".join(f"{name.capitalize()}: {text}" for name, text in _REASONS.items() if name in reasons)
+    blocks: list[Part] = [
+        PageOnly(
+            lambda: [
+                doubt * (plan.n_draws > 1),
+                exhibits.moves("allocation", "channel", channels, plan.context),
             ]
+        ),
+        exhibits.allocation_grid("By channel" if plan.totals else "Plan", channels, plan),
+        PageOnly(lambda: [meanings]),
+    ]
+    for kind in plan.totals.keys() - {"channel"}:
+        blocks += _split(plan, kind)
     return Section(
         "Where the money goes" if plan.current_budget is None else "Today against the plan", blocks
     )
 
 
-def _next_dollar(plan: Plan) -> Section:
+def _split(plan: Plan, kind: str) -> list[Part]:
+    rows, context = plan.totals[kind], plan.context
+
+    def chart() -> list[Block]:
+        if kind == "period":
+            return [exhibits.calendar(rows, context)]
+        return [exhibits.moves(kind, kind, rows, context)]
+
+    return [
+        PageOnly(chart),
+        exhibits.allocation_grid(f"By {kind}", rows, plan),
+        exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan),
+    ]
+
+
+def _next_dollar(plan: Plan) -> list[Block | None]:
     context, arms = plan.context, sorted(plan.channels, key=parts.size, reverse=True)
     columns = [
         *parts.label_columns(arms),
         *parts.return_columns(return_name(context), [arm.marginal_roas for arm in arms], context),
     ]
-    return Section(
-        "Does the next dollar pay?",
-        [
-            next_dollar(plan),
-            exhibits.next_dollar(plan),
-            parts.returns_chart(arms, context),
-            Grid(
-                "Marginal returns",
-                columns,
-                "open" if len(arms) <= MOST_ROWS and not plan.totals else "folded",
-            ),
-        ],
-    )
+    is_open = len(parts.sizable(arms)) <= MOST_ROWS and not plan.totals
+    grid = Grid("Marginal returns", columns, "open" if is_open else "folded")
+    return [exhibits.next_dollar(plan), parts.returns_chart(arms, context), parts.without_tiny(grid, arms)]
 
 
-def _ladder(plan: Plan) -> Section:
-    uplift, context, title = plan.expected_uplift, plan.context, "How much of the gain is real?"
+def _ladder(plan: Plan) -> list[Block | None]:
+    uplift, context = plan.expected_uplift, plan.context
     if uplift is None or not uplift.draws.any() or not (plan.holdout or plan.pooled_uplift):
-        return Section(title, [])
+        return []
     steps = [Figure("As the optimizer sees it", plan.in_sample_uplift, SIGNED)]
     text = "An optimizer picks what looks best, and part of what looks best is luck."
     if plan.holdout:
         steps.append(Figure(f"Checked on fresh {draw_name(context)}s: the one to expect", uplift, SIGNED))
         text += f" So the plan is valued again on {draw_name(context)}s that had no part in choosing it."
     strong = len(steps) - 1
-    other = Figure(f"If {both[1].premise}", both[1].uplift, SIGNED) if (both := readings(plan)) else None
+    both = readings(plan.pooled_uplift, plan.unpooled_uplift, context)
+    other = Figure(f"If {both[1].premise}", both[1].uplift, SIGNED) if both else None
     if other and plan.pooled_uplift is uplift:
         steps.insert(0, other)
         strong += 1
@@ -137,61 +158,57 @@ def _ladder(plan: Plan) -> Section:
     chart = ladder("ladder", heading, steps, measure, strong=strong, range_name=within)
     net = "Gain net of the change in spend" + margin(context, ", ")
     spread = exhibits.gain(plan.net_uplift or uplift, net if plan.net_uplift else measure, context)
-    return Section(title, [text, chart, spread, Grid("Gain", columns, "no")])
+    return [text, chart, spread, Grid("Gain", columns, "no")]
 
 
-def _curves(plan: Plan) -> Section:
+def _curves(plan: Plan) -> list[Block]:
     curves = response_curves(plan)
     text = "Where a curve flattens, more money buys little. Each panel has its own scale."
     if plan.totals:
         text += " Each channel keeps the plan's split as its total changes."
-    return Section(
-        "What each channel brings", [text, exhibits.curves(plan, curves), exhibits.curve_grid(plan, curves)]
-    )
+    return [text, exhibits.curves(plan, curves), exhibits.curve_grid(plan, curves)]
 
 
-def _budgets(plan: Plan) -> Section:
+def _budgets(plan: Plan) -> list[Block]:
     points = nearby_plans(plan)
     if len(points) < 2:
-        return Section(
-            "What if the budget changes?", ["The rules allow none of the nearby budgets." * bool(plan.budget)]
-        )
+        return ["The rules allow none of the nearby budgets." * bool(plan.budget)]
     rows = by_channel(plan.problem.arms)
     today = (
         None if plan.current_budget is None else {arm.name: arm.current_spend or 0.0 for arm in plan.channels}
     )
-    return Section(
-        "What if the budget changes?",
-        [
-            "Each position of the slider is a full plan for that budget, under the same settings.",
-            slider(points, plan.context, rows, today=today, start=plan.budget, home="the plan"),
-            *frontier_grids(points, plan.context),
-        ],
-    )
+    return [
+        "Each position of the slider is a full plan for that budget, under the same settings.",
+        slider(points, plan.context, rows, today=today, start=plan.budget, home="the plan"),
+        *frontier_grids(points, plan.context),
+    ]
 
 
 def _rules(plan: Plan) -> Section:
-    rules, within = (
-        sorted(plan.constraints, key=lambda rule: -abs(rule.price.mean)),
-        range_name(plan.context),
-    )
+    rules = sorted(plan.constraints, key=lambda rule: -abs(rule.gain.mean))
     columns = [
         Column("Rule", [rule.name for rule in rules], TEXT),
         Column("Amount", [rule.amount for rule in rules]),
-        *estimate_columns("Gain per dollar eased", within, [rule.price for rule in rules]),
+        *estimate_columns("Gain per dollar eased", range_name(plan.context), [rule.gain for rule in rules]),
+        Column("Eased by", [f"{rule.eased_by} it" for rule in rules], TEXT),
     ]
     text = "These rules hold the plan back. Beside each is what the plan gains if it gives way by one dollar."
-    held = listed(
-        f"{arm.name} ({reason(arm, plan.context.objective)})"
-        for arm in plan.channels
-        if arm.bound_by in ("default", "range")
-    )
+
+    def range_holds() -> list[Block]:
+        spoken = Spoken(plan.context.channels)
+        held = listed(
+            f"{spoken.within(arm.name)} ({reason(arm, plan.context.objective)})"
+            for arm in parts.sizable(plan.channels)
+            if arm.bound_by in ("default", "range")
+        )
+        return [held and f"The allowed range of spend {'also ' * bool(rules)}holds {held}."]
+
     return Section(
         "What the rules cost",
         [
-            text if rules else "No rule of yours holds this plan back.",
+            PageOnly(lambda: [text if rules else "No rule of yours holds this plan back."]),
             Grid("Binding rules", columns, "open" if len(rules) <= MOST_ROWS else "folded"),
-            held and f"The allowed range of spend {'also ' * bool(rules)}holds {held}.",
+            PageOnly(range_holds),
         ],
     )
 
@@ -199,37 +216,40 @@ def _rules(plan: Plan) -> Section:
 def _tests(plan: Plan) -> Section:
     lessons = [lesson for lesson in plan.what_to_test if lesson.value_of_test]
     if not lessons:
-        return Section(
-            "What to test next",
-            ["No single lift test is expected to change this plan." * bool(plan.what_to_test)],
-        )
+        text = "No single lift test is expected to change this plan." * bool(plan.what_to_test)
+        return Section("What to test next", [PageOnly(lambda: [text])])
     columns = [
         Column("Channel", [lesson.channel for lesson in lessons], TEXT),
         Column("Gain from a lift test", [lesson.value_of_test for lesson in lessons]),
         Column("Gain from knowing its return", [lesson.value_of_knowing for lesson in lessons]),
         Column("Test's standard error", [lesson.test_error for lesson in lessons]),
     ]
+    named = [lesson for lesson in lessons if lesson.channel in plan.verdict.channels_to_test]
+    first = (named or lessons)[0]
     text = (
-        f"Test {lessons[0].channel} first: planning again after a lift test there should add "
-        f"{amount(lessons[0].value_of_test)} in {plan.context.source.outcome}. "
-        "Set that against what the test costs."
+        f"Planning again after a lift test of {Spoken(plan.context.channels)(first.channel)} should add "
+        f"{amount(first.value_of_test)} in {plan.context.source.outcome}. Set that against its cost."
     )
-    return Section("What to test next", [text, Grid("What to test", columns)])
+    grid = Grid("What to test", columns)
+    return Section("What to test next", [text, PageOnly(lambda: [grid])])
 
 
 def _health(plan: Plan) -> Section:
     context, uplift = plan.context, plan.expected_uplift
-    outcome, n_warnings = context.source.outcome, len(context.source.warnings)
-    beyond = sum(arm.extrapolated for arm in plan.channels)
+    source, beyond = context.source, sum(arm.extrapolated for arm in plan.channels)
+    n_warnings, on_page = len(source.doubts), partial(Figure, in_terminal=False)
+    conservative = "For a plan chosen on half of them, so it is conservative." * (plan.holdout == "crossfit")
     figures = [
-        Figure("Warnings about the model", f"{n_warnings}, shown at the top" if n_warnings else "None"),
-        *(Figure(*check) for check in context.source.checks),
-        Figure(
+        Figure("Trust in the fit", source.trust.grade.capitalize() if source.trust else None),
+        on_page("Warnings about the model", f"{n_warnings}, shown at the top" if n_warnings else "None"),
+        *(on_page(*check) for check in source.checks),
+        on_page(
             "Amounts beyond any spend observed", f"{beyond:,} of {len(plan.channels):,}" if beyond else None
         ),
-        Figure(f"Total {outcome} from the plan", plan.response),
-        Figure(f"Total {outcome} from today's plan", plan.current_response),
-        Figure(
+        Figure("Gain as the optimizer sees it", plan.in_sample_uplift if plan.holdout else None, SIGNED),
+        Figure(f"The plan's {from_media(context)}", plan.response),
+        on_page(f"Today's {from_media(context)}", plan.current_response),
+        on_page(
             "Carried in from past spend",
             plan.carried_in_response.mean or None,
             note="Counted apart, since it comes under any plan.",
@@ -240,12 +260,12 @@ def _health(plan: Plan) -> Section:
             plan.expected_regret if plan.n_draws > 1 else None,
             note="What knowing the true curves would add.",
         ),
-        Figure(
+        on_page(
             "Monte Carlo error of the gain",
             (uplift and uplift.mc_error) or None,
             note="How far it could shift with another set of draws.",
         ),
-        Figure("Lost to having finitely many draws, at most", plan.sampling_gap),
+        on_page("Lost to having finitely many draws, at most", plan.sampling_gap, note=conservative),
         Figure(
             "Proven distance from the best possible plan",
             "Not proven" if plan.solver_gap is None else plan.solver_gap,

@@ -1,6 +1,7 @@
 """The charts and tables of a plan's report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from uncurse.report.charts.chart import BLUE, FAINT, PALE_BLUE, PALE_ORANGE, Cha
 from uncurse.report.charts.lines import TODAY_KEY, TODAY_LINE, band, band_keys, histogram
 from uncurse.report.charts.marks import DATES, axis, dot, layer, panel
 from uncurse.report.charts.rows import MOST_ROWS, Series, before_and_after, largest, spread_keys
+from uncurse.report.documents import planning_parts as parts
 from uncurse.report.grid import GROWTH, SIGNED, TEXT, Column, Grid, estimate_columns
 from uncurse.report.numbers import amount
-from uncurse.report.pages import planning_parts as parts
 from uncurse.report.wording.plan import reason
-from uncurse.report.wording.terms import draw_name, range_name
+from uncurse.report.wording.terms import draw_name, range_name, return_name
 
 _MOST_CURVES = 12
+_LONG_IN_TERMINAL, _SHORT_IN_TERMINAL = 53, 12  # rows
 
 
 def _best_spend(context: Context) -> str:
@@ -26,7 +28,7 @@ def _best_spend(context: Context) -> str:
 
 
 def moves(name: str, kind: str, rows: Sequence[Allocation], context: Context) -> Chart:
-    shown, cut = largest(rows, parts.size)
+    shown, cut = largest(parts.sizable(rows), parts.size)
     return before_and_after(
         name,
         f"Spend by {kind}{cut}",
@@ -72,26 +74,36 @@ def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
         c / row.current_spend if c is not None and row.current_spend else None
         for c, row in zip(changes, rows, strict=True)
     ]
+    returns = parts.return_columns(return_name(context), [arm.marginal_roas for arm in arms], context)
     columns = [
         *(column for column in parts.label_columns(rows) if not column.is_empty),
         Column("Today", [row.current_spend for row in rows]),
         Column("Plan", [row.spend for row in rows]),
-        Column("Change", changes, SIGNED),
+        Column("Change", changes, SIGNED, in_terminal="no"),
         Column("Change, %", growth, GROWTH),
-        Column(_best_spend(context), [row.spend_low for row in rows], highs=[row.spend_high for row in rows]),
+        Column(
+            _best_spend(context),
+            [row.spend_low for row in rows],
+            highs=[row.spend_high for row in rows],
+            in_terminal="if there is room",
+        ),
         *estimate_columns(f"Plan's {outcome}", within, [row.response for row in rows], on_page=False),
         *estimate_columns(
             f"Today's {outcome}", within, [row.current_response for row in rows], on_page=False
         ),
+        *(replace(column, on_page=False, in_terminal="yes") for column in returns),
         Column("Why this amount", [_why(arm, context.objective) for arm in arms], TEXT),
     ]
     is_open = is_main and len(rows) <= 2 * MOST_ROWS
     compared = ("Today", "Plan") if is_main else ()
-    return Grid(name, columns, "open" if is_open else "folded", compared=compared)
+    is_calendar = rows[0].channel is None and rows[0].period is not None
+    in_terminal = _LONG_IN_TERMINAL if is_main or is_calendar else _SHORT_IN_TERMINAL
+    grid = Grid(name, columns, "open" if is_open else "folded", compared=compared, terminal_rows=in_terminal)
+    return parts.without_tiny(grid, rows) if is_main else grid
 
 
 def _why(arm: ArmPlan, objective: str) -> str:
-    return reason(arm, objective).capitalize() + "; beyond any past spend" * arm.extrapolated
+    return reason(arm, objective).capitalize() + "; extrapolated" * arm.extrapolated
 
 
 def next_dollar(plan: Plan) -> Chart | None:
@@ -103,9 +115,7 @@ def next_dollar(plan: Plan) -> Chart | None:
         of=draw_name(context),
     )
     keys = [Key("Expected", "line", BLUE), *spread_keys("", priced=context.unit_value is not None)[2:]]
-    return (
-        Chart("next_dollar", "One more dollar of budget (the shadow price)", [drawn], keys) if drawn else None
-    )
+    return Chart("next_dollar", "One more dollar of budget", [drawn], keys) if drawn else None
 
 
 def gain(uplift: Estimate, measure: str, context: Context) -> Chart | None:
@@ -166,7 +176,7 @@ def curve_grid(plan: Plan, every: Sequence[ResponseCurve]) -> Grid:
     columns = [
         Column("Channel", [curve.channel for curve in every for _ in curve.spend], TEXT),
         Column("Spend", spend),
-        Column(f"Total {plan.context.source.outcome}", mean),
+        Column(f"Its {plan.context.source.outcome}", mean),
         Column(range_name(plan.context), low, highs=high),
         Column("Note", ["never observed" * bool(at > c.observed) for c in every for at in c.spend], TEXT),
     ]

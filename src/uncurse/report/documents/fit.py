@@ -1,20 +1,22 @@
 """A fitted model's report."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.names import listed
+from uncurse.inference.estimate import Estimate
 from uncurse.report.charts.chart import BLUE, GREY, Chart, Key
 from uncurse.report.charts.lines import MOST_COLORS, stack
 from uncurse.report.charts.marks import DATES, axis, layer, panel
-from uncurse.report.charts.rows import MOST_ROWS, largest, spread_keys, spreads
-from uncurse.report.document import Document, Facts, Section
+from uncurse.report.charts.rows import MOST_ROWS, largest, not_tiny, spread_keys, spreads
+from uncurse.report.document import Block, Document, Facts, PageOnly, Section
+from uncurse.report.documents.caveats import caveats
 from uncurse.report.grid import (
+    CHANCE,
     COUNT,
     DATE,
     PERCENT,
@@ -26,7 +28,14 @@ from uncurse.report.grid import (
     estimate_columns,
     settings,
 )
-from uncurse.report.numbers import amount, day
+from uncurse.report.numbers import amount, day, span
+from uncurse.spoken import Spoken
+
+_GRADES = {
+    "good": "Trust in this fit: good. It passes every check, though no check can prove cause and effect.",
+    "weak": "Trust in this fit: weak. Take its returns as leads to test.",
+    "unusable": "Trust in this fit: unusable. Do not move money on it.",
+}
 
 
 def document(model: FittedModel) -> Document:
@@ -43,26 +52,31 @@ def document(model: FittedModel) -> Document:
     defaults = asdict(Settings())
     changed = {name: value for name, value in asdict(model.settings).items() if value != defaults[name]}
     inputs = [
-        *(Figure(f"Read as {role}", ", ".join(columns)) for role, columns in history.roles.items()),
         Figure("Period", period),
         Figure("Lift tests", len(history.lift_tests) or None, COUNT),
         *settings(changed),
     ]
 
     def sections() -> Iterator[Section]:
-        for section in (_returns, _fit, _contributions, _health):
-            yield section(model)
+        yield _returns(model)
+        yield Section("Actual against fitted", [PageOnly(lambda: _fit(model))])
+        yield Section("Contributions over time", [PageOnly(lambda: _contributions(model))])
+        yield Section("How the columns were read", [Facts(roles) if roles else None])
+        yield _health(model)
 
+    roles = [Figure(f"Read as {role}", ", ".join(columns)) for role, columns in history.roles.items()]
+    source = replace(model.source, notes=model.source.notes[bool(roles) :])  # the first repeats the roles
+    following = source.following_demand(Spoken(model.channel_names))
     return Document(
-        f"What drives {history.outcome_name}",
-        f"{period} · {len(history.dates):,} {unit}s{geos} · {len(history.spend):,} paid channels",
-        _answer(model),
-        figures,
-        sections,
-        _range_name(model),
-        inputs,
-        model.source.warnings,
-        model.source.notes[bool(history.roles) :],  # the first note repeats the roles
+        title=f"What drives {history.outcome_name}",
+        subtitle=f"{period} · {len(history.dates):,} {unit}s{geos} · {len(history.spend):,} paid channels",
+        answer=[_GRADES[model.trust.grade], *filter(None, [following])],
+        details=_findings(model),
+        figures=figures,
+        sections=sections,
+        range_name=_range_name(model),
+        inputs=inputs,
+        **caveats(source, model.channel_names),
     )
 
 
@@ -70,17 +84,50 @@ def _range_name(model: FittedModel) -> str:
     return f"{100 * model.level:g}% range"
 
 
-def _paid(model: FittedModel) -> float:
-    return float(sum(model.contributions[name].sum() for name in model.history.spend))
+def _brought(model: FittedModel) -> dict[str, Estimate]:
+    """What each paid channel added over the history: its spend times its ROAS, in every draw."""
+    spend = model.history.spend
+    return {
+        name: Estimate.of(roas.draws * spend[name].sum(), model.level) for name, roas in model.roas.items()
+    }
 
 
-def _answer(model: FittedModel) -> list[str]:
-    history, returns = model.history, model.marginal_roas
-    order = sorted(returns, key=lambda name: -returns[name].mean)
-    ends = [f"{name} ({amount(returns[name].mean)})" for name in (order[0], order[-1])]
-    total = amount(float(history.outcome.sum()))
-    sentences = [f"Paid media brought about {amount(_paid(model))} of the {total} in {history.outcome_name}."]
+def _paid(model: FittedModel) -> Estimate:
+    return Estimate.of(np.sum([each.draws for each in _brought(model).values()], axis=0), model.level)
+
+
+def _parts(model: FittedModel) -> tuple[FloatArray, dict[str, FloatArray]]:
+    """The fitted outcome without media, and each series' part of it, which adds up to `_brought`.
+
+    The model's own series average some of the draws only.
+    """
+    added = dict(model.contributions)
+    for name, total in _brought(model).items():
+        added[name] = added[name] * (total.mean / (added[name].sum() or 1.0))
+    return model.fitted - np.sum(list(added.values()), axis=0), added
+
+
+def _sizable(model: FittedModel) -> list[str]:
+    """The channels from the largest down, less the tiny ones if there are several."""
+    spend = {name: float(each.sum()) for name, each in model.history.spend.items()}
+    return not_tiny(list(spend), spend.__getitem__, sum(spend.values()))
+
+
+def _findings(model: FittedModel) -> list[str]:
+    history, returns, spoken = model.history, model.marginal_roas, Spoken(model.channel_names)
+    paid, prior_led = _paid(model), model.source.prior_led
+    share = (
+        f"{amount(paid.mean)} ({_range_name(model)}: {span(paid)}) of the "
+        f"{amount(float(np.nansum(history.outcome)))} in {history.outcome_name}"
+    )
+    if model.trust.grade != "good":
+        sentences = [f"The model credits paid media with {share}."]
+    else:
+        sentences = [f"Paid media brought about {share}."]
+    measured = [] if model.source.is_unusable else [name for name in _sizable(model) if name not in prior_led]
+    order = sorted(measured, key=lambda name: -returns[name].mean)
     if len(order) > 1:
+        ends = [f"{spoken(name)} ({amount(returns[name].mean)})" for name in (order[0], order[-1])]
         overlap = returns[order[0]].low < returns[order[-1]].high
         sentences.append(
             f"One more dollar would have returned most in {ends[0]} and least in {ends[1]}"
@@ -89,7 +136,7 @@ def _answer(model: FittedModel) -> list[str]:
     losing = [name for name in order if returns[name].high < 1]
     if history.is_money and losing:
         sentences.append(
-            f"In {listed(losing)}, one more dollar falls short of break-even over its whole range."
+            f"In {spoken.listed(losing)}, one more dollar falls short of break-even over its whole range."
         )
     return sentences
 
@@ -97,11 +144,12 @@ def _answer(model: FittedModel) -> list[str]:
 def _returns(model: FittedModel) -> Section:
     history, within = model.history, _range_name(model)
     rows = sorted(model.to_dict()["channels"], key=lambda row: -row["spend"])
-    names, (shown, cut) = [row["channel"] for row in rows], largest(rows, lambda row: row["spend"])
+    names, n_main = [row["channel"] for row in rows], len(_sizable(model))
+    shown, cut = largest(rows[:n_main], lambda row: row["spend"])
     drawn = [row["channel"] for row in shown]
     kind = "ROAS" if history.is_money else "return"
     unit = f"{history.outcome_name} per unit of spend" + ", before margin" * history.is_money
-    charts = [
+    charts = (
         Chart(
             name,
             title + cut,
@@ -119,7 +167,7 @@ def _returns(model: FittedModel) -> Section:
             ("roas", f"All the money spent (average {kind})", model.roas),
             ("returns", f"One more dollar (marginal {kind})", model.marginal_roas),
         )
-    ]
+    )
     columns = [
         Column("Channel", names, TEXT),
         Column("Spend", [row["spend"] for row in rows]),
@@ -129,18 +177,26 @@ def _returns(model: FittedModel) -> Section:
             "Curve",
             [row["saturation"].capitalize() + ", delayed" * (row["carryover"] == "delayed") for row in rows],
             TEXT,
+            in_terminal="if there is room",
         ),
+        Column("Follows demand", [row["prob_follows_demand"] for row in rows], CHANCE),
+        Column("Note", ["The prior's" * row["prior_led"] for row in rows], TEXT),
     ]
+    small = sum(row["spend"] for row in rows[n_main:])
+    rest = f"{len(rows) - n_main:,} small channels spent {amount(small)}. The workbook (.xlsx) lists them."
     grid = Grid(
         "Returns",
         columns,
         "open" if len(rows) <= 2 * MOST_ROWS else "folded",
         compared=(f"Average {kind}", f"Marginal {kind}"),
+        terminal_rows=2 * MOST_ROWS,
+        n_main=n_main,
+        rest=rest * (n_main < len(rows)),
     )
     text = (
         "The average says what past money earned. The marginal return says where the next dollar should go."
     )
-    return Section("Returns by channel", [text, *charts, grid])
+    return Section("Returns by channel", [f"Returns are {unit}.", PageOnly(lambda: [text, *charts]), grid])
 
 
 def _national(series: FloatArray) -> list[float]:
@@ -151,8 +207,8 @@ def _per_period(model: FittedModel) -> str:
     return f"{model.history.outcome_name} per {model.history.cadence.name}"
 
 
-def _fit(model: FittedModel) -> Section:
-    history = model.history
+def _fit(model: FittedModel) -> list[Block]:
+    history, (baseline, parts) = model.history, _parts(model)
     dates, actual, fitted = history.dates.astype(str), _national(history.outcome), _national(model.fitted)
     tips = [
         f"{day(date)}: actual {amount(a)}, fitted {amount(f)}"
@@ -178,27 +234,25 @@ def _fit(model: FittedModel) -> Section:
         Column("Date", history.dates.tolist(), DATE),
         Column("Actual", actual),
         Column("Fitted", fitted),
-        Column("Without media", _national(model.baseline)),
-        *(Column(f"From {name}", _national(added)) for name, added in model.contributions.items()),
+        Column("Without media", _national(baseline)),
+        *(Column(f"From {name}", _national(added)) for name, added in parts.items()),
     ]
     geos = [
         Column("Geo", history.geos, TEXT),
         Column("Actual", history.outcome.sum(axis=0).tolist()),
         Column("Fitted", model.fitted.sum(axis=0).tolist()),
-        *(Column(f"From {name}", added.sum(axis=0).tolist()) for name, added in model.contributions.items()),
+        *(Column(f"From {name}", added.sum(axis=0).tolist()) for name, added in parts.items()),
     ]
     text = (
         "A close fit is needed, but it is not enough: it does not show that credit goes to the right channel."
     )
-    return Section(
-        "Actual against fitted",
-        [text, chart, Grid("Over time", columns, "no"), Grid("By geo", geos, "folded")],
-    )
+    return [text, chart, Grid("Over time", columns, "no"), Grid("By geo", geos, "folded")]
 
 
-def _contributions(model: FittedModel) -> Section:
-    order = sorted(model.contributions, key=lambda name: -model.contributions[name].sum())
-    names, series = order, [model.contributions[name].sum(axis=1) for name in order]
+def _contributions(model: FittedModel) -> list[Block]:
+    (baseline, parts), brought = _parts(model), _brought(model)
+    order = sorted(parts, key=lambda name: -parts[name].sum())
+    names, series = order, [parts[name].sum(axis=1) for name in order]
     if len(order) > MOST_COLORS:
         kept = MOST_COLORS - 1
         names, series = (
@@ -207,26 +261,24 @@ def _contributions(model: FittedModel) -> Section:
         )
     layers, keys = stack(model.history.dates.astype(str), names, series)
     drawn = panel(layers, x=DATES, y=axis(_per_period(model)), height=280)
-    totals = [float(part.sum()) for part in (model.baseline, *(model.contributions[name] for name in order))]
+    totals = [float(part.sum()) for part in (baseline, *(parts[name] for name in order))]
     whole = sum(totals)
     columns = [
         Column("Source", ["Without media", *order], TEXT),
-        Column(f"Total {model.history.outcome_name}", totals),
+        Column(f"Its {model.history.outcome_name}", totals),
+        estimate_columns("", _range_name(model), [None, *map(brought.get, order)])[1],
         Column("Share", [total / whole if whole > 0 else None for total in totals], PERCENT),
     ]
-    return Section(
-        "Contributions over time",
-        [
-            "What each channel added on top of trend, season and the controls.",
-            Chart("contributions", "Added by media, the largest at the bottom", [drawn], keys),
-            Grid("Contributions", columns, "open" if len(order) <= MOST_ROWS else "folded"),
-        ],
-    )
+    return [
+        "What each channel added on top of trend, season and the controls.",
+        Chart("contributions", "Added by media, the largest at the bottom", [drawn], keys),
+        Grid("Contributions", columns, "open" if len(order) <= MOST_ROWS else "folded"),
+    ]
 
 
 def _health(model: FittedModel) -> Section:
     found, unit = model.diagnostics, model.history.cadence.name
-    held = f"The last {found.holdout_periods} {unit}s, from a fit that never saw them."
+    held = f"Of the last {found.holdout_periods} {unit}s, from a fit that never saw them."
     figures = [
         Figure(
             "Largest R-hat",
@@ -237,6 +289,7 @@ def _health(model: FittedModel) -> Section:
         Figure("Fewest effective draws", found.min_ess, COUNT, "Good over 400."),
         Figure("Divergent draws", found.divergences, COUNT, f"Of {model.n_draws:,}. Good at or near 0."),
         Figure("Attempts at sampling", found.attempts if found.attempts > 1 else None, COUNT),
+        Figure(f"Miss in a typical {unit}", found.fit_error, PERCENT),
         Figure("Miss when forecasting", found.holdout_error, PERCENT, held),
         Figure("Miss of the recent average", found.naive_error, PERCENT, "The forecast to beat."),
     ]

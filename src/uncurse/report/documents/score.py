@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from uncurse.planning.results.score import Score
+from uncurse.report.charts.chart import Chart
 from uncurse.report.charts.marks import axis
 from uncurse.report.charts.rows import MOST_ROWS, Series, before_and_after, ladder, largest
-from uncurse.report.document import Document, Section
+from uncurse.report.document import Block, Document, PageOnly, Section
+from uncurse.report.documents import planning_parts as parts
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.numbers import amount
-from uncurse.report.pages import planning_parts as parts
-from uncurse.report.wording.score import verdict
-from uncurse.report.wording.terms import range_name, return_name
+from uncurse.report.wording.score import assessment
+from uncurse.report.wording.terms import from_media, range_name, readings, return_name
 
 
 def document(score: Score) -> Document:
@@ -20,25 +21,27 @@ def document(score: Score) -> Document:
         Figure("This plan spends", score.spent, note=today),
         parts.gain_figure(score.expected_uplift, context)
         if score.expected_uplift
-        else Figure(f"Expected {context.source.outcome}", score.response),
+        else Figure(f"Expected {from_media(context)}", score.response),
+        parts.other_gain_figure(readings(score.pooled_uplift, score.unpooled_uplift, context)),
         parts.odds_figure(score.expected_uplift, score.net_uplift, context),
         Figure("The best plan adds", score.shortfall, SIGNED),
     ]
 
     def sections() -> Iterator[Section]:
         yield _allocation(score)
-        yield _totals(score)
+        yield Section("What each plan should bring", [PageOnly(lambda: _totals(score))])
         text = "Where the next dollar returns more in one channel than another, moving money would gain."
-        yield Section("Does the next dollar pay?", [text, parts.returns_chart(score.channels, context)])
+        returns = PageOnly(lambda: [text, parts.returns_chart(score.channels, context)])
+        yield Section("Does the next dollar pay?", [returns])
         yield _rules(score)
 
-    return parts.planning_document("Score of a proposed plan", context, verdict(score), figures, sections)
+    opening = parts.opening(assessment(score), context)
+    return parts.planning_document("Score of a proposed plan", context, *opening, figures, sections)
 
 
-def _allocation(score: Score) -> Section:
-    context, arms = score.context, sorted(score.channels, key=parts.size, reverse=True)
-    shown, cut = largest(arms, parts.size)
-    chart = before_and_after(
+def _chart(score: Score) -> Chart:
+    shown, cut = largest(parts.sizable(score.channels), parts.size)
+    return before_and_after(
         "allocation",
         f"Spend by channel{cut}",
         [arm.name for arm in shown],
@@ -47,6 +50,10 @@ def _allocation(score: Score) -> Section:
         rival=Series("Best plan", [arm.best_spend for arm in shown]),
         x=axis(parts.SPEND, zero=True),
     )
+
+
+def _allocation(score: Score) -> Section:
+    context, arms = score.context, sorted(score.channels, key=parts.size, reverse=True)
     responses = [arm.response for arm in arms]
     columns = [
         *parts.label_columns(arms),
@@ -59,11 +66,13 @@ def _allocation(score: Score) -> Section:
     ]
     compared = ("Today", "This plan", "Best plan")
     grid = Grid("Plan", columns, "open" if len(arms) <= 2 * MOST_ROWS else "folded", compared=compared)
-    return Section("Where the money goes", [chart, grid])
+    return Section(
+        "Where the money goes", [PageOnly(lambda: [_chart(score)]), parts.without_tiny(grid, arms)]
+    )
 
 
-def _totals(score: Score) -> Section:
-    measure, within = f"Total {score.context.source.outcome}", range_name(score.context)
+def _totals(score: Score) -> list[Block]:
+    measure, within = f"The {from_media(score.context)}", range_name(score.context)
     totals = {
         "Today's plan": score.current_response,
         "This plan": score.response,
@@ -73,14 +82,11 @@ def _totals(score: Score) -> Section:
     strong = int(score.current_response is not None)
     columns = [Column("Plan", list(totals), TEXT), *estimate_columns(measure, within, list(totals.values()))]
     text = "The totals rise and fall together, so the gaps between them are surer than these ranges suggest."
-    return Section(
-        "What each plan should bring",
-        [
-            text * (score.n_draws > 1 and len(steps) > 1),
-            ladder("totals", f"{measure} under each plan", steps, measure, strong=strong, range_name=within),
-            Grid("Totals", columns, "no"),
-        ],
-    )
+    return [
+        text * (score.n_draws > 1 and len(steps) > 1),
+        ladder("totals", f"{measure} under each plan", steps, measure, strong=strong, range_name=within),
+        Grid("Totals", columns, "no"),
+    ]
 
 
 def _rules(score: Score) -> Section:

@@ -1,6 +1,7 @@
 """A choice's report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from uncurse.report.charts.chart import BLUE, GREY, ORANGE, Chart, Key
 from uncurse.report.charts.lines import diagonal
 from uncurse.report.charts.marks import axis, dot, layer, panel, threshold
 from uncurse.report.charts.rows import MOST_ROWS, Series, before_and_after
-from uncurse.report.document import Document, Facts, Section
+from uncurse.report.document import Block, Document, Facts, PageOnly, Section
 from uncurse.report.grid import (
     CHANCE,
     COUNT,
@@ -25,6 +26,7 @@ from uncurse.report.wording.choice import (
     CHANCES,
     MOST_GROUPS_IN_FULL,
     PRIORS,
+    keeps_status_quo,
     overview,
     shown_rows,
     value_format,
@@ -32,6 +34,7 @@ from uncurse.report.wording.choice import (
 )
 
 _MOST_POINTS = 1500
+_IN_FULL = "a .csv file or a workbook lists them all."
 _WHY = (
     "The best-looking option usually had some luck. Adjusting pulls each raw value toward the others, "
     "and the noisier it is, the further."
@@ -52,22 +55,13 @@ def document(choice: Choice) -> Document:
 
     def sections() -> Iterator[Section]:
         if len(groups) > MOST_GROUPS_IN_FULL:
-            yield Section(
-                "Raw against adjusted",
-                [_WHY, _scatter(choice), _decisions(choice, shown=True), _options(choice)],
-            )
+            charted = PageOnly(lambda: [_WHY, _scatter(choice)])
+            in_full = PageOnly(lambda: [_every_decision(choice), _options(choice)])
+            yield Section("Raw against adjusted", [charted, _first_decisions(choice), in_full])
             return
         for at, group in enumerate(groups):
             yield from _group(choice, group, "" if len(groups) == 1 else f"_{at + 1}")
-        crowded = max(map(len, groups)) > MOST_ROWS
-        yield Section(
-            "All the options",
-            [
-                _scatter(choice) if crowded else None,
-                _options(choice, shown=crowded),
-                _decisions(choice, shown=False),
-            ],
-        )
+        yield Section("All the options", [PageOnly(lambda: _all_options(choice))])
 
     status_quo = choice.status_quo
     inputs = [
@@ -82,15 +76,20 @@ def document(choice: Choice) -> Document:
         + " · Lower is better" * choice.lower_is_better
     )
     return Document(
-        "Which option is best?",
-        subtitle,
-        answer,
-        figures,
-        sections,
-        _range_name(choice),
-        inputs,
+        title="Which option is best?",
+        subtitle=f"{subtitle} · Prior: {PRIORS[choice.prior]}",
+        answer=answer,
+        figures=figures,
+        sections=sections,
+        range_name=_range_name(choice),
+        inputs=inputs,
         notes=choice.notes,
     )
+
+
+def _all_options(choice: Choice) -> list[Block | None]:
+    crowded = max(map(len, choice.groups)) > MOST_ROWS
+    return [_scatter(choice) if crowded else None, _options(choice, shown=crowded), _every_decision(choice)]
 
 
 def _range_name(choice: Choice) -> str:
@@ -129,23 +128,33 @@ def _group(choice: Choice, group: Group, suffix: str) -> Iterator[Section]:
     rows = shown_rows(choice, group, MOST_ROWS)
     names = [group.names[row] for row in rows]
     shown = {key: values[rows] for key, values in group.columns.items()}
-    chart = before_and_after(
-        f"options{suffix}",
-        "Each option's value"
-        + f" ({len(rows)} of {len(group):,}, the best first)" * (len(rows) < len(group)),
-        names,
-        Series("Raw", shown["estimate"].tolist()),
-        Series("Adjusted", shown["adjusted"].tolist()),
-        band=Series(_range_name(choice), shown["low"].tolist(), shown["high"].tolist()),
-        x=axis(_measure(choice), percent=choice.is_rate, zero=False, padding=12),
-        style=style,
-        extra=threshold("Status quo", x=choice.status_quo)
-        if isinstance(choice.status_quo, float | int)
-        else (),
-    )
-    grid = Grid("Options", [Column("Option", names, TEXT), *_values(choice, shown, style)], in_workbook=False)
+
+    def chart() -> list[Block]:
+        cut = f" ({len(rows)} of {len(group):,}, the best first)" * (len(rows) < len(group))
+        status_quo = choice.status_quo
+        drawn = before_and_after(
+            f"options{suffix}",
+            f"Each option's value{cut}",
+            names,
+            Series("Raw", shown["estimate"].tolist()),
+            Series("Adjusted", shown["adjusted"].tolist()),
+            band=Series(_range_name(choice), shown["low"].tolist(), shown["high"].tolist()),
+            x=axis(_measure(choice), percent=choice.is_rate, zero=False, padding=12),
+            style=style,
+            extra=threshold("Status quo", x=status_quo) if isinstance(status_quo, float | int) else (),
+        )
+        return [_WHY * (not suffix), drawn]
+
+    columns = [Column("Option", names, TEXT), *_values(choice, shown, style)]
+    if isinstance(choice.status_quo, str):  # which has no chance of beating itself
+        beats = zip(names, columns[-1].values, strict=True)
+        columns[-1] = replace(
+            columns[-1], values=[None if keeps_status_quo(choice, group, (n,)) else p for n, p in beats]
+        )
+    rest = f"And {len(group) - len(rows):,} more; {_IN_FULL}" * (len(rows) < len(group))
+    grid = Grid("Options", columns, in_workbook=False, rest=rest)
     title = f"{group.name}: raw against adjusted" if suffix else "Raw against adjusted"
-    yield Section(title, [*(verdict(choice, group) if suffix else [_WHY]), chart, grid])
+    yield Section(title, [*(verdict(choice, group) if suffix else []), PageOnly(chart), grid])
     figures = [
         Figure("Raw value", group[winner.name].estimate, style),
         Figure("Hybrid", winner.hybrid, style, "Nearly unbiased, with the narrower range."),
@@ -157,7 +166,7 @@ def _group(choice: Choice, group: Group, suffix: str) -> Iterator[Section]:
         f"These allow for {winner.name} having been picked as the best raw value, and assume nothing "
         f"about how alike the options are. Brackets hold the {_range_name(choice)}."
     )
-    yield Section(f"A second opinion on {winner.name}", [text, Facts(figures)])
+    yield Section(f"A second opinion on {winner.name}", [PageOnly(lambda: [text]), Facts(figures)])
 
 
 def _values(choice: Choice, cells: dict[str, FloatArray], style: Style | Sequence[Style]) -> list[Column]:
@@ -190,12 +199,27 @@ def _options(choice: Choice, *, shown: bool = True) -> Grid:
     )
 
 
-def _decisions(choice: Choice, *, shown: bool) -> Grid:
-    """One row for each group, those whose pick changed first."""
-    groups, within = sorted(choice.groups, key=lambda group: not group.is_changed), _range_name(choice)
+def _changed_first(choice: Choice) -> list[Group]:
+    return sorted(choice.groups, key=lambda group: not group.is_changed)
+
+
+def _first_decisions(choice: Choice) -> Grid:
+    more = len(choice.groups) - MOST_ROWS
+    rest = f"And {more:,} more groups; {_IN_FULL}" * (more > 0)
+    return Grid(
+        "Decisions", _decisions(choice, _changed_first(choice)[:MOST_ROWS]), in_workbook=False, rest=rest
+    )
+
+
+def _every_decision(choice: Choice) -> Grid:
+    return Grid("Every decision", _decisions(choice, _changed_first(choice)), "no")
+
+
+def _decisions(choice: Choice, groups: Sequence[Group]) -> list[Column]:
+    within = _range_name(choice)
     styles = [_style(choice, group) for group in groups]
     picks, raws = [group.pick for group in groups], [group[group.winner.name] for group in groups]
-    columns = [
+    return [
         Column("Group", [group.name for group in groups], TEXT),
         Column("Choose", [", ".join(group.top) for group in groups], TEXT),
         *estimate_columns("Worth", within, [pick.adjusted if pick else None for pick in picks], styles),
@@ -213,10 +237,9 @@ def _decisions(choice: Choice, *, shown: bool) -> Grid:
         *estimate_columns(
             "Conditional", within, [group.winner.conditional for group in groups], styles, on_page=False
         ),
-        Column("Bootstrap", [group.winner.bootstrap for group in groups], styles, on_page=False),
-        Column("Cross-fitted", [group.winner.crossfit for group in groups], styles, on_page=False),
+        Column("Bootstrap", [group.winner.bootstrap for group in groups], styles),
+        Column("Cross-fitted", [group.winner.crossfit for group in groups], styles),
     ]
-    return Grid("Every decision", columns, "open" if shown else "no", page_rows=MOST_ROWS)
 
 
 def _scatter(choice: Choice) -> Chart:

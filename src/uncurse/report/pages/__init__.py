@@ -1,1 +1,0 @@
-"""What each result puts on its page and in its workbook."""
