@@ -1,9 +1,14 @@
 """Workbooks, read back by another library."""
 
+import json
+from dataclasses import replace
+
+import numpy as np
 import openpyxl
 import pytest
 
 from uncurse import InputError, choose
+from uncurse.formats.fit_trust import graded
 from uncurse.report import workbook
 
 
@@ -101,3 +106,15 @@ def test_groups_on_other_scales_keep_their_own_decimals(book):
     table = {"group": list("xxyy"), "estimate": [900, 700, 0.009, 0.007], "se": [100, 100, 0.002, 0.002]}
     raw = book(choose(table))["Every option"]["C"]
     assert [cell.number_format for cell in raw[1:]] == ["#,##0"] * 2 + ["#,##0.0000"] * 2
+
+
+def test_a_missing_outcome_is_a_blank_and_is_left_out_of_the_grade(book, made):
+    model = made("fit")
+    outcome = model.history.outcome.copy()
+    outcome[3], outcome[5, 0] = np.nan, np.nan
+    gappy = graded(replace(model, history=replace(model.history, outcome=outcome)))
+    rows = list(records(book(gappy)["Over time"]).values())
+    assert rows[3]["Actual"] is None
+    assert (rows[5]["Actual"], rows[5]["Fitted"]) == same((outcome[5, 1], model.fitted[5, 1]))
+    assert gappy.trust == model.trust
+    json.dumps(gappy.chart("fit").to_dict(), allow_nan=False)

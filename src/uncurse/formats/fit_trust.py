@@ -86,15 +86,16 @@ def trust_in(found: Evidence) -> Trust:
 def graded(model: FittedModel) -> FittedModel:
     """The model with `trust`, `prior_led` and `tested` on its source, where plans read them."""
     history, found = model.history, model.diagnostics
-    national, size = history.outcome.sum(axis=1), np.abs(history.outcome).sum()
+    size, seen = np.nansum(np.abs(history.outcome)), history.observed
+    swings = np.nansum(history.outcome - np.nanmean(history.outcome, axis=0), axis=1)
     returns = np.column_stack([each.draws for each in model.marginal_roas.values()])
     evidence = Evidence(
         outcome=history.outcome_name,
         fit_error=found.fit_error,
-        flat_error=float(np.abs(national - national.mean()).sum() / size) or np.inf,
+        flat_error=float(np.abs(swings).sum() / size) or np.inf,
         holdout_error=found.holdout_error,
         naive_error=found.naive_error,
-        media_share=float(sum(added.sum() for added in model.contributions.values()) / size),
+        media_share=float(sum(added[seen].sum() for added in model.contributions.values()) / size),
         max_rhat=found.max_rhat,
         spend={name: float(spend.sum()) for name, spend in history.spend.items()},
         prior_led=tuple(compress(model.marginal_roas, is_prior_led(returns))),

@@ -209,18 +209,24 @@ def _per_period(model: FittedModel) -> str:
 
 def _fit(model: FittedModel) -> list[Block]:
     history, (baseline, parts) = model.history, _parts(model)
-    dates, actual, fitted = history.dates.astype(str), _national(history.outcome), _national(model.fitted)
+    dates, recorded = history.dates.astype(str), history.observed.sum(axis=1) > 0
+    counted = history.observed | ~recorded[:, None]  # so that a geo with no outcome is in neither total
+    outcome, fitted = np.nan_to_num(history.outcome), _national(np.where(counted, model.fitted, 0))
+    actual = [
+        total if is_known else None for total, is_known in zip(_national(outcome), recorded, strict=True)
+    ]
     tips = [
         f"{day(date)}: actual {amount(a)}, fitted {amount(f)}"
         for date, a, f in zip(dates, actual, fitted, strict=True)
+        if a is not None
     ]
     layers = [
         layer("line", {"color": BLUE, "strokeWidth": 1.8}, x=dates, y=fitted),
         layer(
             "circle",
             {"color": GREY, "size": 22 if len(dates) < 400 else 7, "opacity": 0.9},
-            x=dates,
-            y=actual,
+            x=dates[recorded],
+            y=_national(outcome[recorded]),
             tips=tips,
         ),
     ]
@@ -239,8 +245,8 @@ def _fit(model: FittedModel) -> list[Block]:
     ]
     geos = [
         Column("Geo", history.geos, TEXT),
-        Column("Actual", history.outcome.sum(axis=0).tolist()),
-        Column("Fitted", model.fitted.sum(axis=0).tolist()),
+        Column("Actual", outcome.sum(axis=0).tolist()),
+        Column("Fitted", np.where(history.observed, model.fitted, 0).sum(axis=0).tolist()),
         *(Column(f"From {name}", added.sum(axis=0).tolist()) for name, added in parts.items()),
     ]
     text = (
