@@ -145,6 +145,7 @@ def test_the_outcome_may_be_a_sum_or_difference():
         ({"blank_spend": "mean"}, "Choose from: zero"),
         ({"keep": "everything"}, "zeros, partial and small"),
         ({"national": "radio"}, "Unknown channel"),
+        ({"national": "tv_spend"}, "differs by geo"),
         ({"date": "date,geo,price"}, "the year and the week"),
     ],
 )

@@ -215,6 +215,13 @@ def test_a_geo_without_any_outcome_is_a_question(tmp_path):
     assert read(frame, **refusal(frame, tmp_path)[1]).geos == ("r0", "r2")
 
 
+def test_a_misspelled_geo_is_not_a_new_market():
+    frame = regions()
+    frame.loc[7, "geo"] = "rO"
+    with pytest.raises(InputError, match=r"'rO', first at row 8.*misspelled"):
+        read(frame)
+
+
 def test_no_money_is_made_up_for_days_that_are_always_closed():
     frame = shop(periods=280, freq="D")
     frame = frame[frame.index % 7 < 6]

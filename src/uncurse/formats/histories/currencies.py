@@ -34,7 +34,7 @@ def require_one_currency(table: Table, roles: Roles) -> None:
             raise Question(
                 f"{table.name} has amounts in {listed(found)}, by its column {column!r}, and they cannot be "
                 "added up. Plan one currency at a time; or convert them, and remove that column.",
-                where=f"{column}={found[0]}",
+                where=[f"{column}={found[0]}"],
             )
     by_currency = {_currency_of(table, column): column for column in (*roles.spend, *roles.outcome)}
     by_currency.pop("", None)

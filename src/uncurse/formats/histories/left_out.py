@@ -9,7 +9,7 @@ from uncurse.names import listed
 class Reason(Enum):
     """Why a column is left out. `{}` stands for the columns that it repeats."""
 
-    FOLLOWS_OUTCOME = "moves with the outcome, as what sales cause does"
+    FOLLOWS_OUTCOME = "moving with the outcome, and so taken to be caused by sales"
     FOLLOWS_SPEND = "a measure of media, which would absorb its effect"
     OUTCOME = "another outcome, which would absorb the media's effect"
     MOSTLY_BLANK = "mostly blank"
@@ -17,7 +17,7 @@ class Reason(Enum):
     NOT_MEDIA = "a cost of sales, not of media"
     SUBTOTAL = "the sum of {}"
     COPY = "the same spend as {}"
-    ALWAYS_ZERO = "always zero, so its effect cannot be measured"
+    ALWAYS_ZERO = "always zero"
     EMPTY = "empty"
     DATE = "another date"
     UNNAMED = "no name"
@@ -36,7 +36,7 @@ _SPEND = {
     Reason.NOT_MEDIA: "If it is a channel, name it in --spend with the others.",
     Reason.SUBTOTAL: "To plan it whole, name it in --spend in place of its parts.",
     Reason.COPY: "To choose, name the columns in --spend.",
-    Reason.ALWAYS_ZERO: "It is not planned.",
+    Reason.ALWAYS_ZERO: "What never ran cannot be measured or planned.",
 }
 
 

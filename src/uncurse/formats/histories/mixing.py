@@ -92,7 +92,7 @@ def _several_businesses(cells: Cells, column: str) -> Question:
     return Question(
         f"{cells.table.name} holds {len(names):,} businesses, each with its own outcome: {column!r} is "
         f"{listed(map(repr, names), most=8)}. Plan one at a time.{as_geos}",
-        where=f"{column}={chosen}",
+        where=[f"{column}={chosen}"],
     )
 
 

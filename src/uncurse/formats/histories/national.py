@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
+from uncurse.errors import InputError
 from uncurse.formats.histories.gaps import is_open
 from uncurse.formats.histories.history import History
 from uncurse.formats.histories.options import Names, Question, joined
@@ -55,7 +56,16 @@ def with_repeated_spend_shared(history: History, given: Names) -> History:
         return history
     shares, spend, exposure = _shares(history), dict(history.spend), dict(history.exposure)
     for name in dict.fromkeys(national):
-        spend[name] = shares * spend[name].max(axis=1, keepdims=True)
+        total = spend[name].max(axis=1, keepdims=True)
+        if (
+            given is not None
+            and (np.isclose(spend[name], total) | (spend[name] == 0)).all(axis=1).mean() < 0.9
+        ):
+            raise InputError(
+                f"The spend of {name!r} differs by geo, so it is not a national total that each geo's row "
+                "repeats. Leave it out of --national."
+            )
+        spend[name] = shares * total
         if name in exposure and _is_repeated(exposure[name], history):
             exposure[name] = shares * exposure[name].max(axis=1, keepdims=True)
     note = (

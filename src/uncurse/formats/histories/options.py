@@ -74,7 +74,7 @@ class Question(InputError):
 
     @property
     def is_open(self) -> bool:
-        return any(UNKNOWN in value.split(",") for value in self.answer.values())
+        return any(UNKNOWN in str(value).split(",") for value in self.answer.values())
 
 
 def joined(columns: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uncurse.arrays import BoolArray, FloatArray
+from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError
 from uncurse.formats.histories.cells import Cells, one_of_each
 from uncurse.formats.histories.gaps import ends_part_way, is_open, outages, when
@@ -13,6 +13,8 @@ from uncurse.formats.histories.vocabulary import names_a_total
 from uncurse.formats.tables.table import Table
 from uncurse.names import listed
 from uncurse.response.dates import cadence_of
+
+_FEWEST_IN_A_GEO = 4
 
 
 def without_short_weeks(table: Table, roles: Roles, notes: list[str]) -> Table:
@@ -81,11 +83,7 @@ def read_outcome(cells: Cells, options: Options, notes: list[str]) -> FloatArray
     is_outage = np.zeros(cells.shape, bool) if options.keeps("zeros") else outages(outcome)
     outcome[is_outage] = np.nan
     is_unplaced = holds_national_spend(cells, outcome)
-    for geo in np.flatnonzero(np.isnan(outcome).all(axis=0) & ~is_unplaced):
-        raise Question(
-            f"{cells.table.name} has no outcome at all for {cells.geos[geo]!r}, so it cannot be fitted.",
-            where=f"{cells.roles.geo}!={cells.geos[geo]}",
-        )
+    _require_enough_in_each_geo(cells, (~np.isnan(outcome)).sum(axis=0), is_unplaced)
     is_closed = ~is_open(outcome) & (len(cells.geos) > 1) & ~is_outage
     for flags, sentence in (
         (is_closed, "There is no outcome for {}, taken as not open: those periods are not fitted."),
@@ -99,6 +97,19 @@ def read_outcome(cells: Cells, options: Options, notes: list[str]) -> FloatArray
         if (flags := flags & ~is_unplaced).any():
             notes.append(sentence.format(when(flags, cells.dates, cells.geos)))
     return outcome
+
+
+def _require_enough_in_each_geo(cells: Cells, n_known: IntArray, is_unplaced: BoolArray) -> None:
+    """A geo with an outcome or two is likelier a misspelling than a market."""
+    too_few = np.flatnonzero((n_known < min(_FEWEST_IN_A_GEO, n_known.max() / 2)) & ~is_unplaced)
+    if len(too_few):
+        names = [cells.geos[geo] for geo in too_few]
+        place = cells.table.place(int((cells.geo == too_few[0]).argmax()), cells.roles.geo)
+        raise Question(
+            f"{listed(map(repr, names))}, first at {place}, has an outcome in fewer than {_FEWEST_IN_A_GEO} "
+            "periods, which is too few to fit. Correct the name if it is misspelled, or leave it out.",
+            where=[f"{cells.roles.geo}!={name}" for name in names],
+        )
 
 
 def holds_national_spend(cells: Cells, outcome: FloatArray) -> BoolArray:

@@ -89,11 +89,11 @@ def _answered(options: Options, question: Question) -> Options:
     answer: dict[str, Any] = dict(question.answer)
     if "where" in answer:
         # Values of one column are alternatives, so the answer takes the place of those that were given.
-        column = answer["where"].partition("=")[0].casefold()
+        column = answer["where"][0].partition("=")[0].casefold()
         others = [
             each for each in options.where if each.partition("=")[0].casefold() != column or "!" in column
         ]
-        answer["where"] = (*others, answer["where"])
+        answer["where"] = (*others, *answer["where"])
     return replace(options, **answer)
 
 
