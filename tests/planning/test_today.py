@@ -124,6 +124,27 @@ def test_ways_to_start_and_stop(spend, yearly):
     assert current(business(SEASON, spend))[1] == approx(yearly)
 
 
+def test_a_business_that_has_stopped_all_spend_needs_a_budget():
+    fitted = business(100.0 * (WEEKS < 146), 50.0 * (WEEKS < 146))
+    with pytest.raises(InputError, match="only paused, give --today last-year"):
+        optimize(fitted)
+    assert spends(optimize(fitted, 1000)) == approx([500, 500])
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.integers(0, 10**6), st.integers(53, 170), st.sampled_from([1, 1, 3]))
+def test_today_is_sound_and_owes_nothing_to_the_currency_however_ragged_the_spend(seed, n_weeks, n_geos):
+    rng = np.random.default_rng(seed)
+    levels = rng.lognormal(0, 2, (3, 5, n_geos)) * (rng.random((3, 5, n_geos)) < 0.6)
+    series = noisy(levels[:, np.searchsorted(np.sort(rng.integers(0, n_weeks, 4)), np.arange(n_weeks))], seed)
+    geos = tuple("xyz") * (n_geos > 1)
+    found, scaled = (today_of(business(*series * unit, geos=geos), 52) for unit in (1, 2.0**20))
+    for past, now, other in zip(series, found.channels, scaled.channels, strict=True):
+        assert 0 <= now.spend.min() <= now.spend.max() <= 4 * past.max()
+        assert other.spend == approx(now.spend * 2.0**20, rel=1e-6)
+    assert found.changes or all(map(np.array_equal, series, (now.spend for now in found.channels)))
+
+
 def test_geos_start_and_stop_by_themselves():
     spend = np.column_stack([np.full(156, 100.0), 50.0 * (WEEKS >= 140), 70.0 * (WEEKS < 130)])
     fitted = business(spend, geos=("old", "new", "closed"))

@@ -122,7 +122,11 @@ class Problem:
             return sum(limit.amount for limit in periods)
         if self.arms.current is None or not self.arms.current.any():
             why = "is not known" if self.arms.current is None else "is zero"
-            raise InputError(f"Today's spend {why}, so there is no default budget. Give one with --budget.")
+            has_stopped = self.task.surface.dates and not (self.settings.history or self.settings.today)
+            raise InputError(
+                f"Today's spend {why}, so there is no default budget. Give one with --budget."
+                + " If all spend has only paused, give --today last-year." * bool(has_stopped)
+            )
         return float(self.arms.current.sum())
 
     def constraints(self, budget: float | None) -> Constraints:
