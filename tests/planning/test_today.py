@@ -96,7 +96,7 @@ def test_a_started_channel_runs_and_a_stopped_one_does_not(by):
     assert table.spend["C"] == 0
     notes = " ".join(optimize(fitted).notes)
     assert "B started on 2026-11-30, so today's plan gives it 1,560 a year, against 120 last year" in notes
-    assert "C has not run since 2026-04-13, so today's plan gives it nothing, against 640 last year" in notes
+    assert "C stopped after 2026-04-13, so today's plan gives it nothing, against 640 last year" in notes
     assert current(fitted, today="last-year")[1:] == approx([120, 640])
 
 

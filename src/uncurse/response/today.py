@@ -116,7 +116,7 @@ class _Record:
 
     def events(self, dates: DateArray, geos: Sequence[str]) -> list[str]:
         if None in self.stops:
-            return [f"has not run since {dates[self.stops[None] - 1]}"]
+            return [f"stopped after {dates[self.stops[None] - 1]}"]
         if None in self.starts:
             first, end = self.starts[None]
             return [f"{'came back' if first else 'started'} on {dates[end]}"]
