@@ -149,6 +149,8 @@ class Context:
             "objective": self.objective,
             "settings": self.settings,
             "warnings": list(source.doubts),
+            "trust": source.trust and source.trust.to_dict(),
+            "adjustments": list(source.adjustments),
             "notes": self.notes,
         }
 

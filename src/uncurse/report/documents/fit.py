@@ -64,7 +64,7 @@ def document(model: FittedModel) -> Document:
         yield Section("How the columns were read", [Facts(roles) if roles else None])
         yield _health(model)
 
-    roles = [Figure(f"Read as {role}", ", ".join(columns)) for role, columns in history.roles.items()]
+    roles = [Figure(role.capitalize(), ", ".join(columns)) for role, columns in history.roles.items()]
     source = replace(model.source, notes=model.source.notes[bool(roles) :])  # the first repeats the roles
     following = source.following_demand(Spoken(model.channel_names))
     return Document(

@@ -108,11 +108,12 @@ def _split(plan: Plan, kind: str) -> list[Part]:
             return [exhibits.calendar(rows, context)]
         return [exhibits.moves(kind, kind, rows, context)]
 
-    return [
-        PageOnly(chart),
-        exhibits.allocation_grid(f"By {kind}", rows, plan),
-        exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan),
-    ]
+    def every_arm() -> Grid:
+        return exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan)
+
+    is_short = len(plan.channels) <= 2 * MOST_ROWS
+    arms = every_arm() if is_short else PageOnly(lambda: [every_arm()])
+    return [PageOnly(chart), exhibits.allocation_grid(f"By {kind}", rows, plan), arms]
 
 
 def _next_dollar(plan: Plan) -> list[Block | None]:

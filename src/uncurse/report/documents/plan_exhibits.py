@@ -20,7 +20,7 @@ from uncurse.report.wording.plan import reason
 from uncurse.report.wording.terms import draw_name, range_name, return_name
 
 _MOST_CURVES = 12
-_LONG_IN_TERMINAL, _SHORT_IN_TERMINAL = 53, 12  # rows
+_ROWS_IN_TERMINAL, _GEOS_IN_TERMINAL = 53, 12
 
 
 def _best_spend(context: Context) -> str:
@@ -96,8 +96,7 @@ def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
     ]
     is_open = is_main and len(rows) <= 2 * MOST_ROWS
     compared = ("Today", "Plan") if is_main else ()
-    is_calendar = rows[0].channel is None and rows[0].period is not None
-    in_terminal = _LONG_IN_TERMINAL if is_main or is_calendar else _SHORT_IN_TERMINAL
+    in_terminal = _GEOS_IN_TERMINAL if rows[0].channel is None and rows[0].geo else _ROWS_IN_TERMINAL
     grid = Grid(name, columns, "open" if is_open else "folded", compared=compared, terminal_rows=in_terminal)
     return parts.without_tiny(grid, rows) if is_main else grid
 

@@ -20,8 +20,8 @@ def decision(plan: Plan) -> tuple[list[str], list[str]]:
     why = " ".join(reason for reason in verdict.reasons if reason not in context.source.doubts)
     keeps_budget = not steps or steps[0].startswith("Move")
     if verdict.action == "move":
-        headline = " ".join(steps) if steps and keeps_budget else _move_to(plan)
-        steps = [] if keeps_budget else steps
+        n_leading = (2 if "geo" in plan.totals else 1) * keeps_budget
+        headline, steps = " ".join(steps[:n_leading]) or _move_to(plan), steps[n_leading:]
     else:
         headline = _wait(plan)
         steps[:1] = [f"The best allocation would {step[0].lower()}{step[1:]}" for step in steps[:1]]
