@@ -31,6 +31,13 @@ def test_what_sales_or_spend_cause_is_left_out_and_can_be_brought_back(frame, na
     assert set(read(frame, controls=f"auto,{name}").controls) == {"price", name}
 
 
+def test_a_cause_that_only_the_sum_of_small_geos_shows():
+    rng, demand = np.random.default_rng(0), np.tile(wobble(shop(), 0.2), 30)
+    frame = regions([1] * 30).assign(revenue=rng.poisson(4 * demand))
+    frame["warenkorb"] = (300 * demand * wobble(frame, 0.5)).round()
+    assert list(read(frame).controls) == ["price"]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_true_drivers_get_in_whatever_they_are_called(seed):
     frame, rng = shop(seed), np.random.default_rng(100 + seed)
@@ -75,7 +82,7 @@ def test_blank_controls():
     assert history.controls["price"][10, 0] == pytest.approx(frame.price[[9, 11]].mean())
     assert np.array_equal(history.controls["promo"][:, 0], frame.promo.fillna(0))
     assert "price had no value" in said(history)
-    assert "survey: mostly blank" in said(history)
+    assert "survey (mostly blank)" in said(history)
 
 
 def coded(frame):

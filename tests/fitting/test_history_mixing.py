@@ -180,6 +180,12 @@ def test_campaigns_add_up_without_a_column_that_names_them():
     assert_same(read(campaigns(shop()).drop(columns="campaign")), read(shop()))
 
 
+def test_a_campaign_with_blank_spend_is_named():
+    rows = campaigns(shop(), (1, np.nan))
+    assert_same(read(rows), read(shop()))
+    assert "Blank spend is read as no spend" in said(read(rows))
+
+
 def test_a_row_for_all_campaigns_is_left_out():
     rows = pd.concat([campaigns(shop()), long_form(shop()).assign(campaign="All campaigns")])
     assert_same(read(rows), read(shop()))

@@ -16,6 +16,8 @@ def spans(first, last):
 
 LABELS = {
     "year and week": lambda d: {"Year": d.strftime("%G"), "Week": d.strftime("%V").astype(int)},
+    "year of monday": lambda d: {"year": d.year, "week": d.strftime("%V")},
+    "year of sunday": lambda d: {"year": (d + pd.Timedelta(days=6)).year, "week": d.strftime("%V")},
     "german": lambda d: {"Jahr": d.strftime("%G"), "KW": d.strftime("KW %V")},
     "201927": lambda d: {"yearweek": d.strftime("%G%V").astype(int)},
     "period": lambda d: {"period": d.strftime("%G%V")},
@@ -72,6 +74,11 @@ def test_a_bad_week_label_is_refused_by_place(year, week, message):
     frame.loc[4, ["year", "week"]] = year, week
     with pytest.raises(InputError, match=f"row 5.*{message}"):
         read(frame)
+
+
+def test_each_geo_may_run_through_the_weeks_of_one_year():
+    frame = regions().groupby("geo").head(52)
+    assert_same(read(frame.drop(columns="date").assign(year=2023, week=[*range(1, 53)] * 3)), read(frame))
 
 
 def test_weeks_that_are_cut_at_each_new_year_are_refused():
@@ -152,6 +159,12 @@ def test_a_first_week_that_starts_late_is_left_out():
     frame = shop()
     frame.loc[0, "date"] = "2023-01-04"
     assert_same(read(frame), read(frame[1:]))
+
+
+def test_the_end_of_a_flight_is_not_a_partial_week():
+    frame = shop()
+    frame["tv_spend"] = np.where(frame.index.isin(range(20, 103)), 60_000, 0)
+    assert len(read(frame.assign(revenue=frame.revenue + frame.tv_spend)).dates) == 104
 
 
 def test_a_low_last_week_that_comes_every_year_stays():

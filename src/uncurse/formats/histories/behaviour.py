@@ -104,12 +104,12 @@ def follows_outcome(column: FloatArray, outcome: FloatArray, spend: Sequence[Flo
     # A discount's share of sales itself rises in a busy week, so it moves more than one for one.
     amounts, sales = np.abs(np.nan_to_num(column)), np.nan_to_num(outcome)
     is_a_part = amounts.sum() > 0.01 * sales.sum() and (amounts <= sales)[sales > 0].all()
-    if not found.is_loose or (not is_a_part and (found.slope > 1.6 or _is_index(column))):
+    if not found.is_loose or (not is_a_part and (found.slope > 1.6 or is_index(column))):
         return False
     return not _ignores_media(column, outcome, spend)
 
 
-def _is_index(column: FloatArray) -> bool:
+def is_index(column: FloatArray) -> bool:
     """Whether a column is as small as a temperature, a percentage or an index, rather than an amount."""
     return not (np.abs(column) > 200).any()
 
@@ -135,7 +135,7 @@ def follows_spend(column: FloatArray, spend: FloatArray) -> bool:
     is_on, is_paid = column[known] != 0, spend[known] > 0
     starts_and_stops_with_it = min(is_paid.sum(), (~is_paid).sum()) >= 5 and (is_on == is_paid).all()
     found = tracking(column, spend)
-    if _is_index(column):  # such as search interest, which spend may follow and which is then needed
+    if is_index(column):  # such as search interest, which spend may follow and which is then needed
         is_in_step = found.is_close
     else:
         is_in_step = found.t > 4 and found.change < 1 and min(found.level, found.change) < 0.88

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import BoolArray, FloatArray
 from uncurse.formats.histories import behaviour, vocabulary
 from uncurse.formats.histories.cells import Cells
 from uncurse.formats.histories.gaps import interpolated
@@ -133,7 +133,17 @@ def _reason_by_contents(cells: Cells, column: str, outcome: FloatArray, paid: Pa
         known = np.flatnonzero(~np.isnan(series[:, 0]))
         if np.diff([0, *known, len(series)]).max() > max(14, len(series) / 8):
             return Reason.MOSTLY_BLANK
-    return _cause(column, series, outcome, paid.spend)
+    reason = _cause(column, series, outcome, paid.spend)
+    # Small geos' counts are mostly noise, which adding them up removes.
+    whole = np.isnan(series + outcome).sum(axis=0) == 0
+    if reason is None and whole.sum() > 1 and not behaviour.is_index(series):
+        spend = {name: _national(values, whole) for name, values in paid.spend.items()}
+        reason = _cause(column, _national(series, whole), _national(outcome, whole), spend)
+    return reason
+
+
+def _national(series: FloatArray, geos: BoolArray) -> FloatArray:
+    return series[:, geos].sum(axis=1, keepdims=True)
 
 
 def _cause(column: str, series: FloatArray, outcome: FloatArray, spend: Series) -> Reason | None:

@@ -72,7 +72,8 @@ def ends_part_way(outcome: FloatArray, spend: FloatArray, per_year: int) -> bool
     lags = (7, 14) if per_year > 300 else (1, 2, 3)  # a day is compared with the same weekday
     shares, spend_shares = _shares_of_usual(outcome, lags), _shares_of_usual(spend, lags)
     share, fall, spend_fall = shares[-1], _fall_in_sds(shares), _fall_in_sds(spend_shares)
-    if share > 0.8 or (per_year > 1 and (shares[-per_year - 2 : -per_year + 1] < 1.3 * share).any()):
+    is_on_a_slope = share > 0.8 * min(shares[-2], 1)
+    if is_on_a_slope or (per_year > 1 and (shares[-per_year - 2 : -per_year + 1] < 1.3 * share).any()):
         return False
     is_alike = spend_shares[-1] < min(0.8, 2 * share) and min(fall, spend_fall) > 1.5
     return bool((is_alike and fall + spend_fall > 6) or share < 0.6 * min(shares[:-1].min(), 0.7))

@@ -9,9 +9,9 @@ from uncurse.names import listed
 class Reason(Enum):
     """Why a column is left out. `{}` stands for the columns that it repeats."""
 
-    FOLLOWS_OUTCOME = "moving with the outcome, and so taken to be caused by sales"
-    FOLLOWS_SPEND = "a measure of media, which would absorb its effect"
-    OUTCOME = "another outcome, which would absorb the media's effect"
+    FOLLOWS_OUTCOME = "follows sales"
+    FOLLOWS_SPEND = "a measure of media"
+    OUTCOME = "another outcome"
     MOSTLY_BLANK = "mostly blank"
     OTHER_SPEND = "spend that is not among --spend"
     NOT_MEDIA = "a cost of sales, not of media"
@@ -59,16 +59,17 @@ class LeftOut:
         return [f"{column} ({words})" for column, (_, words) in self._reasons.items()]
 
     def notes(self) -> list[str]:
-        """A sentence for each reason that a user might dispute."""
+        """Sentences on the reasons that a user might dispute."""
         groups: dict[tuple[Reason, str], list[str]] = {}
         for column, why in self._reasons.items():
             groups.setdefault(why, []).append(column)
-        notes = []
-        for (reason, words), columns in groups.items():
-            undo = _SPEND.get(reason)
-            if reason in _DRIVERS:
-                option = typed("controls", joined(["auto", columns[0]]))
-                undo = f"To use {'it' if len(columns) == 1 else 'one'} as a control, give {option}."
-            if undo:
-                notes.append(f"Left out {listed(columns, most=8)}: {words}. {undo}")
+        notes = [
+            f"Left out {listed(columns)}: {words}. {_SPEND[reason]}"
+            for (reason, words), columns in groups.items()
+            if reason in _SPEND
+        ]
+        if unsafe := {reason: self.columns(reason) for reason in _DRIVERS if self.columns(reason)}:
+            named = "; ".join(f"{listed(columns)} ({reason.value})" for reason, columns in unsafe.items())
+            option = typed("controls", joined(["auto", next(iter(unsafe.values()))[0]]))
+            notes.append(f"Left out, as unsafe controls: {named}. To use one, give {option}.")
         return notes

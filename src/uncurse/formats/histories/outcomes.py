@@ -51,18 +51,18 @@ def whole_periods(cells: Cells, options: Options, notes: list[str]) -> Cells:
             named = when(np.ones((len(dates), 1), bool), dates, [])
             notes.append(f"Left out {named}: with no outcome, these are taken as periods {what}.{undo}")
     if not options.keeps("partial") and last > first:
-        first, last = _without_partial_ends(cells, outcome, spend, first, last, notes)
+        first, last = _without_partial_ends(cells, outcome, first, last, notes)
     return cells.keeping((cells.period >= first) & (cells.period <= last))
 
 
 def _without_partial_ends(
-    cells: Cells, outcome: FloatArray, spend: FloatArray, first: int, last: int, notes: list[str]
+    cells: Cells, outcome: FloatArray, first: int, last: int, notes: list[str]
 ) -> tuple[int, int]:
     periods = np.arange(first, last + 1)
     steady = ~np.isnan(outcome[[first, last]]).any(axis=0)  # a geo that opens or closes is no evidence
     national = np.nansum(outcome[:, steady], axis=1)
     periods = periods[national[periods] > 0]
-    per_year = cadence_of(cells.dates).per_year
+    per_year, spend = cadence_of(cells.dates).per_year, _steady_spend(cells)
     partial = [
         end
         for end, order in ((first, periods[::-1]), (last, periods))
@@ -74,6 +74,16 @@ def _without_partial_ends(
             "looks like part of one. If it is whole, give --keep partial."
         )
     return first + (first in partial), last - (last in partial)
+
+
+def _steady_spend(cells: Cells) -> FloatArray:
+    """By period, the spend of the channels that are always on, since a flight's end is no partial period."""
+    columns = (cells.table.numbers(column, allow_empty=True) for column in cells.roles.spend)
+    by_channel = [np.nansum(cells.summed(values, cells.channel), axis=2) for values in columns]
+    spend = np.concatenate([np.zeros((0, len(cells.dates))), *by_channel])
+    is_steady = (spend > 0).mean(axis=1) > 0.9
+    total: FloatArray = (spend[is_steady] if is_steady.any() else spend).sum(axis=0)
+    return total
 
 
 def read_outcome(cells: Cells, options: Options, notes: list[str]) -> FloatArray:

@@ -64,6 +64,7 @@ def row_dates(table: Table, columns: Sequence[str]) -> tuple[DateArray, str | No
     years, numbers = np.array(labels)[codes].T
     if len(columns) == 2 and not years.any():
         years = _years(table, columns[0])
+        years = years if is_month else _years_of_weeks(years, numbers)
     if not years.any():
         if not is_week:
             return table.dates(column), None
@@ -99,6 +100,18 @@ def _years(table: Table, column: str) -> IntArray:
         row = int((codes == found.index(None)).argmax())
         raise InputError(f"At {table.place(row, column)}, {table.cell(row, column)!r} is not a year.")
     return np.array([int((year[1] or "20") + year[2]) for year in found if year])[codes]
+
+
+def _years_of_weeks(years: IntArray, weeks: IntArray) -> IntArray:
+    """Calendar years beside ISO weeks, put right: 30 December 2019 is in week 1, which is 2020's."""
+    is_new = np.append(True, (np.diff(years) != 0) | (np.diff(weeks) != 0))
+    year, week = years[is_new], weeks[is_new]
+    is_early = (week[:-1] >= 52) & (week[1:] == 1) & (year[1:] == year[:-1])
+    is_late = (week[1:] >= 52) & (np.diff(week) == 1) & (year[1:] == year[:-1] + 1)
+    # Where each geo or channel runs through one year, its week 1 is followed by that year's week 2.
+    is_early &= np.append(year[2:] > year[1:-1], True)[: len(is_early)]
+    shifts: IntArray = np.append(0, is_early.astype(int) - is_late)
+    return years + shifts[np.cumsum(is_new) - 1]
 
 
 def _counted_on(numbers: IntArray) -> IntArray:

@@ -170,6 +170,10 @@ def _require_plain_blanks(
                 "figure that is missing: if it is missing, fill it in.",
                 blank_spend="zero",
             )
+    if cells.channels and not with_blanks:  # a campaign's blank, beside others' spend
+        with_blanks = [
+            c for c in cells.roles.spend if np.isnan(cells.table.numbers(c, allow_empty=True)).any()
+        ]
     if with_blanks:
         notes.append(f"Blank spend is read as no spend, in {listed(with_blanks)}.")
 
