@@ -36,7 +36,6 @@ _SPEND = {
     Reason.NOT_MEDIA: "If it is a channel, name it in --spend with the others.",
     Reason.SUBTOTAL: "To plan it whole, name it in --spend in place of its parts.",
     Reason.COPY: "To choose, name the columns in --spend.",
-    Reason.ALWAYS_ZERO: "What never ran cannot be measured or planned.",
 }
 
 
@@ -68,6 +67,10 @@ class LeftOut:
             for (reason, words), columns in groups.items()
             if reason in _SPEND
         ]
+        if idle := self.columns(Reason.ALWAYS_ZERO):
+            verb, pronoun = ("is", "it") if len(idle) == 1 else ("are", "they")
+            names = listed(map(repr, idle))
+            notes.append(f"{names} {verb} zero throughout, so {pronoun} cannot be measured or planned.")
         if unsafe := {reason: self.columns(reason) for reason in _DRIVERS if self.columns(reason)}:
             named = "; ".join(f"{listed(columns)} ({reason.value})" for reason, columns in unsafe.items())
             option = typed("controls", joined(["auto", next(iter(unsafe.values()))[0]]))
