@@ -1,0 +1,1 @@
+"""Pretend geo tests on real panels, beside panelkit and Meridian GeoX. See docs/geo-methods.md."""
