@@ -5,6 +5,9 @@ from .choosing.curse import curse
 from .choosing.portfolio import portfolio_curse
 from .choosing.result import Choice
 from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
+from .experiments.designing import design
+from .experiments.reading import lift
+from .experiments.results import Design, Lift
 from .fitting.fit import fit
 from .formats.fitted_model import FittedModel
 from .formats.loading import load
@@ -23,11 +26,13 @@ __all__ = [
     "Audit",
     "Choice",
     "Curves",
+    "Design",
     "Estimate",
     "FittedModel",
     "Frontier",
     "InfeasiblePlan",
     "InputError",
+    "Lift",
     "MediaModel",
     "Plan",
     "Score",
@@ -37,8 +42,10 @@ __all__ = [
     "audit",
     "choose",
     "curse",
+    "design",
     "fit",
     "frontier",
+    "lift",
     "load",
     "optimize",
     "portfolio_curse",

@@ -19,6 +19,8 @@ _MODULES = {
     "Score": "score",
     "Frontier": "frontier",
     "Audit": "audit",
+    "Design": "design",
+    "Lift": "lift",
     "FittedModel": "fit",
     "World": "world",
     "Choice": "choice",

@@ -1,0 +1,1 @@
+"""Geo tests: choosing the geos, and reading the result."""

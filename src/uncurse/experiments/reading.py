@@ -1,0 +1,213 @@
+"""`uncurse.lift`: reading a geo test."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from uncurse.arrays import BoolArray
+from uncurse.data.panel import Panel
+from uncurse.errors import InputError
+from uncurse.experiments.counterfactual import counterfactual
+from uncurse.experiments.geos import Stretch, geos_in, named, require_evidence, require_past
+from uncurse.experiments.protocol import Day, Protocol, Treatment, designed, typed, whole
+from uncurse.experiments.results import TODAY, Lift, Period, Reading
+from uncurse.experiments.spend_change import column_for, spend_change, tested_channel
+from uncurse.formats.panels import read_panel
+from uncurse.inference.estimate import Estimate, require_level
+from uncurse.names import figure, listed
+from uncurse.parallel import single_threaded_blas
+
+
+@single_threaded_blas()
+def lift(
+    panel: Any,
+    *,
+    design: Any = None,
+    treated: Any = None,
+    start: Day | None = None,
+    end: Day | None = None,
+    spend: Any = None,
+    cooldown: int | None = None,
+    channel: str | None = None,
+    control: Any = None,
+    exclude: Any = None,
+    level: float = 0.9,
+    **options: Any,
+) -> Lift:
+    """What a change of spend in some geos brought, with an interval calibrated on the panel's own past.
+
+    Parameters
+    ----------
+    panel
+        A table of the outcome by date and geo, and perhaps spend, from well before the test to its end.
+    design
+        A `Design` or its JSON file, which gives the cells, the control, the dates and the spend.
+    treated
+        Without a design: the treated geos, or for several cells a mapping from each channel to its geos.
+    start, end
+        The first and last day on which spend differed.
+    spend
+        The change in the treated geos' spend, negative for money withheld; for several cells, one each. By
+        default it is worked out from the panel's spend, or else taken from the design.
+    cooldown
+        Periods after the end that still count, so that carry-over is included.
+    channel
+        The name of the tested channel.
+    control, exclude
+        The only geos to compare with, and geos not to compare with. By default, all untreated geos count.
+    **options
+        `date`, `geo`, `outcome`, `where`, `cadence`, `blank_spend` and `keep`, as for `fit`; `spend_columns`,
+        which is its `spend`; and those of `read_table`.
+    """
+    require_level(level)
+    if (design is None) == (treated is None):
+        raise InputError("Say which geos were treated: give either --design, or --treated with its dates.")
+    panel = read_panel(panel, "lift", options)
+    if design is None:
+        protocol = typed(panel, treated, channel, spend, start, end)
+    else:
+        protocol = designed(panel, design, channel, spend, start, end)
+    compared = protocol.control if control is None else geos_in(control, panel)
+    cooldown = protocol.cooldown if cooldown is None else whole(cooldown, "--cooldown", least=0)
+    protocol = replace(protocol, control=compared & ~geos_in(exclude, panel), cooldown=cooldown)
+    protocol.check(panel)
+    return _read(panel, protocol, level)
+
+
+def _read(panel: Panel, protocol: Protocol, level: float) -> Lift:
+    test, treated = protocol.test, protocol.treated
+    n_test = test.stop - test.start + protocol.cooldown
+    require_past(test.start, n_test, panel)
+    stretch = Stretch.of(panel, test.start, n_test, treated)
+    require_past(stretch.n_past, n_test, panel)
+    notes = [*panel.notes, *stretch.notes(protocol.control | treated, panel)]
+    protocol = replace(protocol, control=protocol.control & stretch.is_usable)
+    _require_geos(panel, protocol, stretch)
+
+    treatments = [_with_spend(cell, panel, protocol, stretch, notes) for cell in protocol.cells]
+    cells = tuple(_reading(cell, panel, protocol, stretch, level) for cell in treatments)
+    whole_test = (
+        cells[0] if len(cells) == 1 else _reading(Treatment(None, treated), panel, protocol, stretch, level)
+    )
+    start, end = panel.span(test.start, test.stop - test.start)
+    return Lift(
+        **{each.name: getattr(whole_test, each.name) for each in fields(Reading)},
+        cells=cells,
+        control=named(protocol.control, panel),
+        start=start,
+        end=end,
+        cooldown=protocol.cooldown,
+        cadence=panel.cadence.name,
+        plan_uplift=next((_divided(cell.lift, -cell.share) for cell in cells if cell.channel == TODAY), None),
+        outcome=panel.outcome_name,
+        level=level,
+        warnings=tuple(warning for cell in cells for warning in _warnings(cell)),
+        notes=tuple(notes),
+    )
+
+
+def _require_geos(panel: Panel, protocol: Protocol, stretch: Stretch) -> None:
+    if not protocol.control.any():
+        raise InputError(
+            "No geo is left to compare with. A test needs control geos, where spend stayed as usual."
+        )
+    during = panel.outcome[protocol.test.start : protocol.test.stop + protocol.cooldown]
+    is_recorded = ~np.isnan(during[:, protocol.control]).all(axis=1)
+    for cell in protocol.cells:
+        if not (cell.geos & stretch.is_usable).any():
+            raise InputError(
+                f"The treated geos, {listed(named(cell.geos, panel))}, have no recent outcome, or "
+                "too much of it is missing before or during the test. Add their rows."
+            )
+    if is_recorded.mean() < 0.7:
+        raise InputError("Too many of the test's periods have no rows for any control geo. Add them.")
+
+
+def _with_spend(
+    cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch, notes: list[str]
+) -> Treatment:
+    """The cell with its change of spend: as stated, else as the panel shows, else as planned."""
+    changes = {
+        name: spend_change(spend, panel, protocol.test, cell.geos, protocol.control, stretch.share)
+        for name, spend in panel.spend.items()
+    }
+    column = column_for(cell.channel, panel) if cell.channel else tested_channel(changes)
+    channel, spend = cell.channel or column, cell.spend
+    if spend is None and column and tested_channel({column: changes[column]}):
+        spend = changes[column][0]
+        notes.append(
+            f"By the panel's {column!r}, spend changed by {figure(spend)}. To correct that, give --spend."
+        )
+    elif spend is None and column:
+        notes.append(
+            f"The panel's {column!r} hardly changed in the treated geos. Check the geos and the dates."
+        )
+    elif spend is None and cell.planned is not None:
+        spend = cell.planned
+        notes.append(f"Spend is taken to have changed by {figure(spend)}, as designed. If not, give --spend.")
+    if spend is None:
+        notes.append("The change in spend is not known, so there is no return. Give it with --spend.")
+    if channel is None:
+        notes.append("Name the tested channel with --channel, so that --lift-tests can read the CSV file.")
+    return replace(cell, channel=channel, spend=spend)
+
+
+def _reading(cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch, level: float) -> Reading:
+    geos: BoolArray = cell.geos & stretch.is_usable
+    found = counterfactual(
+        stretch.outcome[:, geos].sum(axis=1),
+        stretch.outcome[:, protocol.control],
+        stretch.n_past,
+        panel.period_days,
+        first_placebo=protocol.unchosen - stretch.first,
+    )
+    controls = named(protocol.control, panel)
+    require_evidence(found.freedom, len(controls))
+    if not found.total > 0:
+        raise InputError(f"The control geos have no {panel.outcome_name} during the test. Check the dates.")
+    reach = found.reach(level)
+    margin = reach * found.scale
+    lift = Estimate(found.lift, found.lift - margin, found.lift + margin)
+    # Whatever is not lift was to be expected, so a higher lift is a share of less.
+    actual = found.total + found.lift
+    low, high = (end / max(actual - end, 0.01 * found.total) for end in (lift.low, lift.high))
+    dates = panel.dates[stretch.first : stretch.first + len(found.actual)]
+    columns = found.actual, found.expected, reach * found.period_scale
+    periods = [
+        Period(str(date), actual, Estimate(expected, expected - half, expected + half))
+        for date, (actual, expected, half) in zip(dates, np.column_stack(columns).tolist(), strict=True)
+    ]
+    return Reading(
+        channel=cell.channel,
+        geos=named(geos, panel),
+        share=float(stretch.share[geos].sum()) * protocol.coverage,
+        spend=cell.spend,
+        lift=lift,
+        relative_lift=Estimate(lift.mean / found.total, low, high),
+        roas=_divided(lift, cell.spend) if cell.spend and cell.channel != TODAY else None,
+        se=margin / float(ndtri((1 + level) / 2)),
+        p_value=found.p_value,
+        promised_lift=cell.promised_lift,
+        periods=tuple(periods[stretch.n_past :]),
+        past=tuple(periods[2 : stretch.n_past]),
+        placebos=stretch.placebos(found.placebos, panel),
+        control_lifts=dict(zip(controls, found.control_errors.tolist(), strict=True)),
+        weights=dict(zip(controls, found.weights.tolist(), strict=True)),
+    )
+
+
+def _divided(estimate: Estimate, by: float) -> Estimate:
+    low, high = sorted((estimate.low / by, estimate.high / by))
+    return Estimate(estimate.mean / by, low, high)
+
+
+def _warnings(cell: Reading) -> list[str]:
+    if cell.roas is None or cell.roas.high >= 0:
+        return []
+    was, sign = ("withheld", "negative") if (cell.spend or 0) > 0 else ("added", "positive")
+    return [
+        f"The outcome in {listed(cell.geos, most=4)} moved against the spend. If the money was {was}, give "
+        f"--spend as {sign}."
+    ]
