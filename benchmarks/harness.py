@@ -21,6 +21,8 @@ REQUIREMENTS = {
     "mmmf": ["mmm-framework==1.5.0"],
     "chc": ["causal-hybrid-control==0.22.0"],
     "mi": ["multiple-inference==1.2.0", "scipy==1.13.*"],
+    "panelkit": ["panelkit==0.3.0"],
+    "geox": ["meridian-geox==1.0.1"],
 }
 
 

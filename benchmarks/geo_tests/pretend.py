@@ -12,6 +12,7 @@ import pandas as pd
 from benchmarks.harness import SHARED
 
 PARTS = ("tuning", "confirmation")
+SHARE = 0.25  # of the outcome, that a design may treat
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ def starts(name, part, n_periods):
     first = np.arange(source.shortest_past, n_periods - source.periods + 1)
     block, within = np.divmod(first - source.shortest_past, source.block)
     return first[(block % 2 == PARTS.index(part)) & (within + source.periods <= source.block)]
+
+
+def spread_starts(name, part, n_periods, count=8):
+    allowed = starts(name, part, n_periods)
+    return allowed[np.linspace(0, len(allowed) - 1, count).round().astype(int)].tolist()
 
 
 def pretend_tests(name, part, count, shape):
