@@ -63,6 +63,7 @@ def world(which, number):
     )
     rest = draw_baselines(rng, design, controls, 1)[0] + 0.035 * demand[N_LAGS:] * (design.kind == "demand")
     revenue = (size * rest + media).round(2)
+    slopes = np.array([curve.marginal_return(past) for curve, past in zip(curves, spend, strict=True)])
     names = [f"channel{i + 1:02d}_spend" for i in range(design.channels)]
     dates = pd.date_range("2021-01-04", periods=design.weeks, freq="7D")
     table = {"date": dates, "revenue": revenue, **dict(zip(names, spend[:, N_LAGS:], strict=True))}
@@ -72,8 +73,8 @@ def world(which, number):
         table=pd.DataFrame(table | {"price": controls[0], "promotion": controls[1]}),
         names=names,
         spend=spend,
-        curves=curves,
-        returns=returns,
+        curves=tuple(replace(c, strength=c.strength / m) for c, m in zip(curves, slopes, strict=True)),
+        returns=returns * slopes,
         typical_return=design.level,
         design=design,
         controls=controls,
