@@ -12,20 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import cpu_seconds
 from benchmarks.synthetic import media_model
-from uncurse.fitting.baseline.terms import control_terms, time_terms
-from uncurse.fitting.media import scale_history
-from uncurse.fitting.sampling.problem import Problem
-from uncurse.fitting.survey import survey
-from uncurse.fitting.worlds import simulate
-from uncurse.formats.fit_settings import Settings
 from uncurse.response.saturation import Family
 from uncurse.response.window import Window, curves_of
 
 N_DRAWS, N_GEOS, N_LAGS, MATRIX = 256, 100, 9, 1000
 # For one period of one draw: the curve's value and slope, adding them up, and carry-over and worth.
-CURVE = {Family.HYPERBOLA: 4, Family.TANH: 44, Family.HILL: 71}
+CURVE = {Family.HYPERBOLA: 4, Family.AVERAGED: 12, Family.TANH: 44, Family.HILL: 71}
 ADDING, CARRYING = 8, 3 * N_LAGS + 3
-FITTING = 25  # besides two convolutions: the curve, its sums, and the way back to the gradient
 
 
 def limit():
@@ -43,17 +36,6 @@ def response_kernel(family, n_points):
     return seconds / (N_DRAWS * channel.spend.size), CARRYING + n_points * (CURVE[family] + ADDING)
 
 
-def density_kernel(n_geos):
-    """The same for one channel in the sampler's density and gradient. The baseline's work is not counted."""
-    history = simulate(geos=n_geos).history
-    settings, n_periods = Settings(carryover="geometric", saturation="concave"), len(history.dates)
-    scaled = scale_history(history, settings)
-    surveyed = survey(scaled, time_terms(history, n_periods), control_terms(history, n_periods), settings)
-    problem = Problem(history, scaled, surveyed, settings)
-    seconds = cpu_seconds(lambda: [problem.density(problem.start) for _ in range(100)]) / 100
-    return seconds / (len(scaled.media) * scaled.outcome.size), 4 * scaled.n_lags + FITTING
-
-
 def main():
     most = limit()
     print(f"Matrix product: {most / 1e9:.1f} billion operations a second")
@@ -64,8 +46,6 @@ def main():
                 f"{family.name.lower():10} at {n_points:2} spends: {1e9 * seconds / n_points:5.2f} ns each, "
                 f"{operations / seconds / most:.0%} of the limit"
             )
-    seconds, operations = density_kernel(20)
-    print(f"Sampler's density: {1e9 * seconds:5.2f} ns each, {operations / seconds / most:.0%} of the limit")
 
 
 if __name__ == "__main__":

@@ -60,14 +60,17 @@ def _thread_pools(_: bool) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], *, compiled: bool = False) -> Iterator[R]:
+def in_order(
+    work: Callable[[T], R], items: Iterable[T], *, compiled: bool = False, is_slow: bool = False
+) -> Iterator[R]:
     """`map`, on threads once an item proves slow. Only a few results wait at a time.
 
     Threads slow Python code down, so quick items get them only if their work is `compiled`. The first item,
-    and a last one, run here, where the work inside them may use the cores instead.
+    and a last one, run here, where the work inside them may use the cores instead. Items that are known
+    to be slow need no such trial.
     """
     remaining, n_threads = iter(items), 1 if _WORKER.active else min(n_cores(), _MOST_THREADS)
-    for item in remaining:
+    for item in () if is_slow and n_threads > 1 else remaining:
         started = time.monotonic()
         result = work(item)
         slow = time.monotonic() - started > _WORTH_A_THREAD[compiled]

@@ -174,7 +174,7 @@ TEST = {"channel": "search", "start": "2023-03-06", "end": "2023-03-19", "spend"
     ("options", "message"),
     [
         ({"lift_tests": TEST | {"channel": "serch"}}, "search_spend"),
-        ({"lift_tests": TEST | {"start": "2020-01-06"}}, "within the history"),
+        ({"lift_tests": TEST | {"start": "2002-01-07"}}, "within 10 years of the history"),
         ({"lift_tests": TEST | {"se": 0}}, "standard error above 0"),
         ({"lift_tests": TEST | {"spend": 1e9}}, "more than the"),
         ({"lift_tests": TEST | {"spend": -9}}, "lift is positive"),

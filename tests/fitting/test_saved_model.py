@@ -70,7 +70,7 @@ def test_a_version_1_file_still_loads_and_plans():
 def test_a_later_version_is_refused(tmp_path):
     (path := tmp_path / "model.nc").write_bytes(VERSION_1.read_bytes())
     with h5py.File(path, "r+") as file:
-        file.attrs["uncurse_format"] = 2
+        file.attrs["uncurse_format"] = 3
     with pytest.raises(InputError, match="Upgrade uncurse"):
         uncurse.load(path)
 

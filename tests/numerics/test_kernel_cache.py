@@ -8,7 +8,7 @@ import sys
 import numba
 import numpy as np
 import pytest
-from numba.core import caching, ccallback
+from numba.core import caching
 
 from uncurse import progress
 
@@ -17,8 +17,8 @@ PARTS = """
 import enum, typing
 import numpy as np
 from numba import njit, types
-from numba.extending import intrinsic
-from uncurse.numerics.compiling import helper, shared
+from numba.extending import intrinsic, register_jitable
+from uncurse.numerics.compiling import helper
 
 FIRST, SECOND = 0, 1
 FACTORS = (2.0, 3.0)
@@ -36,7 +36,7 @@ class Built(typing.NamedTuple):
 class Given(typing.NamedTuple):
     low: float; high: float
 
-@shared
+@register_jitable
 def deep(x):
     return DEEP * x
 
@@ -69,15 +69,6 @@ def total(x, given):
     fields = x.view(parts.RECORD)[0].a + Built(1.0, 2.0).near + given.low
     return constants + fields + times(1.0) + enclosed(1.0)
 """
-CALLBACK = """
-import parts
-from numba import types
-from uncurse.numerics.compiling import callback
-
-@callback(types.float64(types.float64))
-def doubled(x):
-    return parts.FACTORS[0] * x
-"""
 TOTAL = 100 + 2 + 5 + 17 + 13 + 31 + 100 + 1 + 1000 + 11 * 19 + 23 + 29
 EDITS = {
     "a constant": ("= 0, 1", "= 1, 0", 100),
@@ -103,10 +94,9 @@ def imported(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     (tmp_path / "kernels.py").write_text(KERNEL)
-    (tmp_path / "callbacks.py").write_text(CALLBACK)
 
     def forget():
-        for name in ("parts", "kernels", "callbacks"):
+        for name in ("parts", "kernels"):
             sys.modules.pop(name, None)
 
     def afresh(name, parts=PARTS):
@@ -140,12 +130,6 @@ def test_an_edit_in_another_file_is_seen_and_an_unrelated_one_costs_nothing(run)
     assert run() == (TOTAL, True)
 
 
-def test_a_callback_is_cached_in_the_same_way(imported):
-    for parts, answer, hits in ((PARTS, 2, 0), (PARTS, 2, 1), (PARTS.replace("(2.0,", "(4.0,"), 4, 0)):
-        doubled = imported("callbacks", parts).doubled
-        assert (doubled.ctypes(1.0), doubled.cache_hits) == (answer, hits)
-
-
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_damaged_cache_is_replaced(run, tmp_path, suffix):
     run()
@@ -172,12 +156,9 @@ def test_a_numba_that_is_not_understood_still_compiles(run, monkeypatch, capsys,
     assert f"numba {numba.__version__} is not understood" in capsys.readouterr().err
 
 
-def test_a_numba_that_cannot_save_or_makes_callbacks_another_way_still_compiles(run, imported, monkeypatch):
+def test_a_numba_that_cannot_save_still_compiles(run, monkeypatch):
     monkeypatch.delattr(caching.Cache, "_save_overload")
     assert [run(), run()] == [(TOTAL, False)] * 2
-    made = ccallback.CFunc
-    monkeypatch.setattr(ccallback, "CFunc", lambda function, types, **named: made(function, types, **named))
-    assert imported("callbacks").doubled.ctypes(1.0) == 2
 
 
 def test_every_kernel_has_the_same_fingerprint_in_each_process():

@@ -11,10 +11,10 @@ from builders import MONEY, random_model
 import uncurse
 from uncurse.auditing.result import Audit
 from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Trial
+from uncurse.data.history import History
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
-from uncurse.formats.histories.history import History
 from uncurse.response.source import Source
 
 # Text that means something to a browser, a spreadsheet, a terminal, JavaScript and the workbook's writer.

@@ -20,6 +20,15 @@ FORMULAS = {
 }
 
 
+def test_the_built_in_model_s_curves_are_the_formulas_that_they_stand_for():
+    u, shape = np.repeat([0, 1e-3, 0.4, 1, 7, 1e4], 5), np.tile([0, 1, 1.5, 2, 3], 6)
+    value, slope = np.empty((2, len(u)))
+    saturate_each(int(Family.AVERAGED), u, shape, value, slope)
+    assert value == pytest.approx(np.where(shape, u**shape / (1 + u**shape), u / np.hypot(1, u)), rel=1e-12)
+    hill = shape * u ** np.maximum(shape - 1, 0) / (1 + u**shape) ** 2
+    assert slope == pytest.approx(np.where(shape, hill, np.hypot(1, u) ** -3), rel=1e-12)
+
+
 @pytest.mark.parametrize("family", FORMULAS)
 def test_value_and_slope(family):
     rng = np.random.default_rng(0)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.contributions import contribution
+from uncurse.data.history import History
 from uncurse.fitting.lifts import lift_of
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.histories.history import History
+from uncurse.model.effects import contribution, multiplier_of
 from uncurse.response.carryover import by_draw
 from uncurse.response.model import Channel, MediaModel
 
@@ -31,22 +31,25 @@ def one_draw(model: MediaModel, draw: int) -> MediaModel:
         )
 
     source = replace(model.source, n_chains=1)
-    return MediaModel(tuple(map(pinned, model.channels)), model.dates, source, model.geos, model.n_lead_in)
+    layout = {name: getattr(model, name) for name in ("geos", "n_lead_in", "multiplier", "multiplier_recurs")}
+    return MediaModel(tuple(map(pinned, model.channels)), model.dates, source, **layout)
 
 
 def resimulate(model: FittedModel, truth: Sequence[Channel], rng: np.random.Generator) -> History:
     """The model's history as it might have been if `truth`, such as `one_draw(model, i).channels`, held.
 
-    The fitted baseline and organic effects stay, and each geo keeps its mean outcome. The noise is a wild
+    The fitted baseline stays, with any demand that spend follows, and so do organic effects,
+    and each geo keeps its mean outcome. The noise is a wild
     bootstrap of the fit's own innovations, one sign for each period, so it keeps their tails, their
     changing size and their correlation across geos. Lift tests are run again, with their standard errors.
     """
     history, rho = model.history, model.diagnostics.autocorrelation
-    swap = np.sum([contribution(c) - model.contributions[c.name] for c in truth], axis=0)
-    errors = history.outcome - model.fitted
+    multiplier, first = multiplier_of(model), np.zeros(1, np.int64)
+    swap = np.sum([contribution(c) * multiplier - model.contributions[c.name] for c in truth], axis=0)
+    errors = np.nan_to_num(history.outcome - model.fitted)
     noise = np.vstack([errors[:1], errors[1:] - rho * errors[:-1]])
     # Residuals are smaller than the noise, since the fit took up part of it.
-    size = model.diagnostics.noise * np.abs(history.outcome).sum(axis=1).mean()
+    size = model.diagnostics.noise * np.abs(model.fitted).sum(axis=1).mean()
     national = noise.sum(axis=1, keepdims=True)
     noise += national * history.sizes * (size / (national[1:].std() or size) - 1)
     noise *= rng.choice([-1.0, 1.0], (len(noise), 1))
@@ -54,7 +57,12 @@ def resimulate(model: FittedModel, truth: Sequence[Channel], rng: np.random.Gene
         noise[t] += rho * noise[t - 1]
     by_name = {channel.name: channel for channel in truth}
     tests = tuple(
-        replace(test, lift=lift_of(test, by_name[test.channel], history) + test.se * rng.normal())
+        replace(
+            test,
+            lift=lift_of(test, by_name[test.channel], history, multiplier[:, 0], first)
+            + test.se * rng.normal(),
+        )
         for test in history.lift_tests
     )
-    return replace(history, outcome=model.fitted + swap - swap.mean(axis=0) + noise, lift_tests=tests)
+    outcome = np.where(history.observed, model.fitted + swap - swap.mean(axis=0) + noise, np.nan)
+    return replace(history, outcome=outcome, lift_tests=tests)

@@ -6,10 +6,10 @@ import numpy as np
 
 from uncurse.arrays import ratio
 from uncurse.auditing.resimulating import one_draw, resimulate
+from uncurse.data.history import History
 from uncurse.fitting.fit import fit_history
 from uncurse.formats.fit_settings import Settings as FitSettings
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.histories.history import History
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem

@@ -52,8 +52,17 @@ def fitting(
         list[str] | None,
         _model("A 90% range for a channel's average ROAS; repeatable.", "--roas-prior", metavar="tv=1.5:4"),
     ] = None,
-    carryover: Annotated[str | None, _model("geometric or delayed; by default the data choose.")] = None,
-    saturation: Annotated[str | None, _model("concave or s-shaped; by default the data choose.")] = None,
+    carryover: Annotated[str | None, _model("geometric or delayed; by default both are averaged.")] = None,
+    saturation: Annotated[
+        str | None, _model("concave, s-shaped or tanh; by default the first two are averaged.")
+    ] = None,
+    follows_demand: Annotated[
+        str | None,
+        _model("Channels whose spend reacts to sales, none or all; by default inferred.", metavar="A,B"),
+    ] = None,
+    country: Annotated[
+        str | None, _model("Whose holidays count, such as US; by default the data choose.")
+    ] = None,
     max_lag: Annotated[int | None, _model("Carry-over in periods; 15 weeks or 55 days by default.")] = None,
     pooling: Annotated[
         bool | None, _model("Pool marginal returns across channels; the default.", "--pooling/--no-pooling")

@@ -31,8 +31,7 @@ def command(
     from uncurse.fitting.worlds import simulate
     from uncurse.formats.atomic import replacing, require_new_output
     from uncurse.formats.histories.writing import history_table
-    from uncurse.report.terminal.console import open_console
-    from uncurse.report.terminal.fit import show_world
+    from uncurse.report.terminal.console import show
 
     for path in filter(None, (output, truth)):
         require_new_output(path, ())
@@ -54,7 +53,7 @@ def command(
     if as_json:
         print(json.dumps(world.to_dict(), indent=2))
     else:
-        show_world(open_console(), world)
+        show(world)
 
 
 def _holds_other(path: Path, content: bytes) -> bool:

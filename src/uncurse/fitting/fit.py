@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from uncurse.data.history import History
 from uncurse.errors import InputError
 from uncurse.formats.fit_settings import (
     FIT_OPTIONS,
@@ -17,10 +18,10 @@ from uncurse.formats.fit_settings import (
 )
 from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import FittedModel
-from uncurse.formats.histories.history import History
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.inference.convergence import describe_convergence
 from uncurse.inference.estimate import require_level
+from uncurse.model.baseline.calendar import country_code
 from uncurse.names import match
 from uncurse.parallel import single_threaded_blas
 from uncurse.response.source import Source
@@ -58,11 +59,15 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     keep : list of str
         What to take as written: "zeros" in the outcome, "partial" first and last periods, "small" channels.
     lift_tests : path or DataFrame
-        With the columns channel, start, end, spend, lift, se and optionally geo.
+        With the columns channel, start, end, spend, lift, se, and optionally geo and share.
     roas_priors : dict
         By channel, the `(low, high)` that you are 90% sure holds its average outcome per unit of spend.
     carryover, saturation : str
-        "geometric" or "delayed", and "concave" or "s-shaped". By default the data choose for each channel.
+        "geometric" or "delayed", and "concave", "s-shaped" or "tanh". By default the forms are averaged.
+    follows_demand : list of str
+        The channels whose spend reacts to sales, or "none" or "all". By default this is inferred.
+    country : str
+        Whose holidays to allow for, such as "US". By default the table's, or else the data choose.
     max_lag : int
         The longest carry-over, in periods.
     pooling : bool
@@ -86,7 +91,7 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     """
     require_level(level)
     history, settings = prepare(source, **options)
-    return fit_history(history, settings, level=level, shows_progress=True)
+    return fit_history(history, settings, level=level)
 
 
 def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
@@ -111,12 +116,27 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
         history = read_history(table, verb=verb, table_options=among(TABLE_OPTIONS), **among(ROLE_OPTIONS))
     if "lift_tests" in given:
         tests = read_table(given["lift_tests"], **spelling_options(given))
-        history = replace(history, lift_tests=read_lift_tests(tests, history))
+        history = read_lift_tests(tests, history)
     ranges = _ranges(given.get("roas_priors", {}))
     priors = {channel_named(name, history): ends for name, ends in ranges.items()}
     if not isinstance(source, History) and not Options(**among(ROLE_OPTIONS)).keeps("small"):
         history = with_small_channels_grouped(history, spared=priors)
-    return history, replace(settings, roas_priors=priors)
+    if "country" in given:
+        history = replace(history, country=country_code(given["country"]))
+    followers = _followers(given.get("follows_demand"), history)
+    return history, replace(settings, roas_priors=priors, follows_demand=followers)
+
+
+def _followers(given: Sequence[str] | str | None, history: History) -> tuple[str, ...] | None:
+    from uncurse.formats.histories.lift_tests import channel_named
+
+    if given is None:
+        return None
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    word = names[0].lower() if len(names) == 1 and names[0] not in history.spend else None
+    if word in ("none", "all"):
+        return tuple(history.spend) if word == "all" else ()
+    return tuple(channel_named(name, history) for name in names)
 
 
 def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:
@@ -132,24 +152,21 @@ def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[
         ) from None
 
 
-def fit_history(
-    history: History, settings: Settings, *, level: float = 0.9, shows_progress: bool = False
-) -> FittedModel:
+def fit_history(history: History, settings: Settings, *, level: float = 0.9) -> FittedModel:
     """Fit a history in memory. The result depends on nothing but the history and the settings."""
     _require_fittable(history, settings)
-    # Importing these compiles the density, which bad input should not have to wait for.
+    # Importing these loads the compiler, which bad input should not have to wait for.
     from uncurse.fitting.diagnosis import diagnose
     from uncurse.fitting.posterior import sample_posterior
 
     with single_threaded_blas():
-        posterior = sample_posterior(history, settings, shows_progress=shows_progress)
-        baseline, added = posterior.expected()
-        diagnostics = diagnose(posterior, baseline + sum(added.values()), added)
+        posterior = sample_posterior(history, settings)
+        diagnostics, added = diagnose(posterior), posterior.contributions
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if not posterior.has_converged:
         names, draws = posterior.parameters
-        warnings, notes = describe_convergence(draws, names, divergences=posterior.divergences)
+        warnings, notes = describe_convergence(draws, names)
     roles = "; ".join(f"{role}: {', '.join(columns)}" for role, columns in history.roles.items())
     notes = (
         *[f"The columns were read as {roles}."] * bool(roles),
@@ -167,41 +184,35 @@ def fit_history(
         warnings=warnings,
         checks=diagnostics.checks(history.cadence.name),
         adjustments=history.notes,
+        prob_follows_demand=posterior.prob_follows_demand,
     )
-    n_lead_in = posterior.scaled.n_lags - 1
+    n_lead_in = posterior.inputs.forms.n_lags - 1
+    multiplier = np.pad(posterior.media.multiplier, (n_lead_in, 0), mode="edge")
     model = FittedModel(
         posterior.channels[: len(history.spend)],
-        np.concatenate([_dates_before(history, n_lead_in), history.dates]),
+        np.concatenate([history.cadence.before(history.dates, n_lead_in), history.dates]),
         source,
         history.geos,
         n_lead_in,
+        multiplier=multiplier[None, None] if np.ptp(multiplier) else None,
+        multiplier_recurs=True,
         history=history,
         settings=settings,
         diagnostics=diagnostics,
-        baseline=baseline,
+        baseline=posterior.expected - np.sum(list(added.values()), axis=0),
         contributions=added,
         level=level,
     )
     return graded(model)
 
 
-def _dates_before(history: History, n_periods: int) -> np.ndarray:
-    cadence = history.cadence
-    backwards = replace(cadence, days=-cadence.days, months=-cadence.months)
-    return backwards.after(history.dates[::-1], n_periods)[::-1]
-
-
 def _require_fittable(history: History, settings: Settings) -> None:
-    (n_periods, n_geos), unit = history.outcome.shape, history.cadence.name
+    n_periods, n_geos = int(history.observed.any(axis=1).sum()), history.outcome.shape[1]
+    unit = history.cadence.name
     if not history.spend:
         raise InputError("No channel has any spend, so there is nothing to fit. Check --spend.")
-    if not history.observed.all():
-        first = history.dates[history.observed.all(axis=1).argmin()]
-        raise InputError(
-            f"The outcome {history.outcome_name!r} is missing on {first}, and the model needs it in every "
-            "period and geo. Fill it in, or keep only the rows after the gap."
-        )
-    if not np.ptp(history.outcome, axis=0).any():
+    seen = np.ma.masked_invalid(history.outcome)
+    if not np.ma.filled(seen.max(axis=0) - seen.min(axis=0), 0).any():
         raise InputError(
             f"The outcome {history.outcome_name!r} never changes. Choose another with --outcome."
         )

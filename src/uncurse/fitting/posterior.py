@@ -1,53 +1,55 @@
-"""Sampling a history's posterior, harder if need be, and turning the draws into channels."""
+"""Sampling a history's posterior, for longer if need be, and turning the draws into channels."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from uncurse.arrays import FloatArray, IntArray
-from uncurse.fitting.baseline.terms import control_terms, time_terms
-from uncurse.fitting.contributions import contribution
-from uncurse.fitting.media import Scaled, curve_priors, scale_history, with_lead_in
-from uncurse.fitting.sampling.layout import CURVE, HEIGHT, PEAK, RETENTION, RETURN, SCALE, SHAPE
-from uncurse.fitting.sampling.nuts import sample
-from uncurse.fitting.sampling.problem import Problem
-from uncurse.fitting.survey import Survey, survey
+from uncurse.arrays import FloatArray
+from uncurse.data.history import History
+from uncurse.fitting.evidence import Inputs
+from uncurse.fitting.rounds import Estimates, Round, settled
+from uncurse.fitting.sampling.chains import sample
+from uncurse.fitting.sampling.records import NO_BIAS, State
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.histories.history import History
 from uncurse.inference.convergence import bulk_ess, rhat
-from uncurse.response.carryover import Carryover
+from uncurse.model.baseline.learning import slope_evidence
+from uncurse.model.effects import saturated, with_lead_in
 from uncurse.response.model import Channel
-from uncurse.response.saturation import Family, Saturation
 
-_TARGET_ACCEPT = (0.85, 0.95, 0.99)
-_MOST_DIVERGENT = 0.001
-_AVERAGED_DRAWS = 200
-_PARAMETER_NAMES = ("saturation scale", "carry-over", "saturation shape", "peak lag", "marginal return")
+_SWEEPS = 6  # to a draw, and three times as many at each new attempt
+_DRIFT_AHEAD = 0.4  # years: about the variance of a wandering return's mean over the coming year
+_LEAST_GEO_EFFECT = 0.1  # of the channel's
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Draws in the model's own units: `report` has shape (chain, draw, medium, column), as in `layout`."""
+    """The last round's draws, shaped (chain, draw, ...), in the model's own units."""
 
-    history: History
-    settings: Settings
-    scaled: Scaled
-    survey: Survey
-    report: FloatArray
-    divergences: int
+    last: Round
+    draws: State
     attempts: int
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.last.before.inputs
+
+    @cached_property
+    def media(self) -> Estimates:
+        return self.last.after(self.draws)
 
     @cached_property
     def parameters(self) -> tuple[list[str], FloatArray]:
         """Every channel parameter's name, and its draws (chain, draw, parameter)."""
-        names, columns = [], []
-        for i, (medium, finding) in enumerate(zip(self.scaled.media, self.survey.findings, strict=True)):
-            present = map(CURVE.index, curve_priors(finding.form, self.settings.priors, self.scaled))
-            for j in (*present, RETURN, *range(HEIGHT, self.report.shape[3])):
-                names.append(f"the {_PARAMETER_NAMES[j] if j < HEIGHT else 'effect size'} of {medium.name!r}")
-                columns.append(self.report[:, :, i, j])
-        return names, np.stack(columns, axis=-1)
+        forms = self.inputs.forms
+        carried, bent = np.divmod(self.draws.candidate, len(forms.scale))
+        kinds = {
+            "marginal return": self.draws.returns,
+            "saturation scale": forms.scale[bent],
+            "carry-over": (forms.weights @ np.arange(forms.n_lags))[carried],
+        }
+        names = [f"the {kind} of {medium.name!r}" for kind in kinds for medium in self.inputs.media]
+        return names, np.concatenate(list(kinds.values()), axis=-1)
 
     @cached_property
     def mixing(self) -> tuple[float, float]:
@@ -57,77 +59,97 @@ class Posterior:
 
     @property
     def has_converged(self) -> bool:
-        """R-hat under 1.01, ESS over 400 and few divergences, eased in proportion for a short run."""
-        size = self.report.shape[0] * self.report.shape[1]
-        shortness = max(1.0, 4000 / size)
+        """R-hat under 1.01 and ESS over 400, eased in proportion for a short run."""
+        shortness = max(1.0, 4000 / self.draws.returns[..., 0].size)
         least_ess, most_rhat = self.mixing
-        mixed = least_ess > 400 / shortness and most_rhat < 1 + 0.01 * shortness
-        return mixed and self.divergences < _MOST_DIVERGENT * size * shortness
+        return least_ess > 400 / shortness and most_rhat < 1 + 0.01 * shortness
+
+    @property
+    def prob_follows_demand(self) -> dict[str, float]:
+        chances = np.maximum((self.draws.bias_kind != NO_BIAS).mean(axis=(0, 1)), self.inputs.is_tied)
+        return dict(zip(self.inputs.history.spend, chances.tolist(), strict=False))
 
     @cached_property
     def channels(self) -> tuple[Channel, ...]:
         """Paid and then organic media in the user's units. Organic ones cost nothing."""
-        report, scaled = self.report.reshape(-1, *self.report.shape[2:]), self.scaled
+        history, forms, frame = self.inputs.history, self.inputs.forms, self.inputs.design.frame
+        rng = np.random.default_rng([self.inputs.settings.seed, len(self.draws.returns)])
+        drift = np.sqrt(_DRIFT_AHEAD * self.last.baseline.variances.drift)
         channels = []
-        for i, (medium, finding) in enumerate(zip(scaled.media, self.survey.findings, strict=True)):
-            draws = [report[:, i, j : j + 1].copy() for j in range(len(CURVE))]
-            height = report[:, i, HEIGHT:] * scaled.sizes * scaled.outcome_unit
-            curve = Saturation(Family.HYPERBOLA, height, draws[SCALE] * medium.typical)
-            if finding.form.s_shaped:
-                curve = Saturation(Family.HILL, height, curve.scale, draws[SHAPE])
-            carryover = Carryover("geometric", (draws[RETENTION],), scaled.n_lags)
-            if finding.form.delayed:
-                carryover = Carryover("delayed", (draws[RETENTION], draws[PEAK]), scaled.n_lags)
-            media = self.history.media[medium.name]
-            spend = self.history.spend.get(medium.name, 0 * media)
-            spend, media = with_lead_in(spend, scaled.n_lags), with_lead_in(media, scaled.n_lags)
-            channels.append(Channel(medium.name, spend, media, curve, carryover))
+        for i, medium in enumerate(self.inputs.media):
+            picks, returns = self.draws.candidate[..., i].ravel(), self.draws.returns[..., i].ravel()
+            national = returns * medium.heights(self.media.multiplier)[picks] * frame.unit.sum()
+            national *= rng.lognormal(-(drift**2) / 2, drift, len(picks))
+            height = national[:, None] * history.sizes * self._by_geo(i, len(picks), rng)
+            media = history.media[medium.name]
+            spend, media = (
+                with_lead_in(x, forms.n_lags) for x in (history.spend.get(medium.name, 0 * media), media)
+            )
+            curve = forms.saturation(picks, height, medium.typical)
+            channels.append(Channel(medium.name, spend, media, curve, forms.carryover(picks)))
         return tuple(channels)
 
-    @property
-    def some_draws(self) -> IntArray:
-        """Evenly spaced draws, enough for a mean."""
-        n_draws = self.report.shape[0] * self.report.shape[1]
-        return np.linspace(0, n_draws - 1, min(n_draws, _AVERAGED_DRAWS)).astype(np.int64)
+    @cached_property
+    def contributions(self) -> dict[str, FloatArray]:
+        """Each medium's mean effect, shape (period, geo). Draws that share a candidate are taken together."""
+        added = {}
+        for i, channel in enumerate(self.channels):
+            picks, height = self.draws.candidate[..., i].ravel(), channel.saturation.height
+            _, firsts, groups = np.unique(picks, return_index=True, return_inverse=True)
+            totals = np.zeros((len(firsts), height.shape[1]))
+            np.add.at(totals, groups, height / len(picks))
+            mean = np.zeros(self.inputs.history.outcome.shape)
+            for part in np.array_split(np.arange(len(firsts)), 1 + len(firsts) * mean.size // 2**20):
+                mean += np.einsum("kg,kgt->tg", totals[part], saturated(channel, firsts[part]))
+            added[channel.name] = mean * self.media.multiplier[:, None]
+        return added
 
-    def expected(self) -> tuple[FloatArray, dict[str, FloatArray]]:
-        """The mean baseline and contributions (period, geo). Past the fitted periods they are forecasts."""
-        n_fitted = self.scaled.outcome.shape[1]
-        added = {channel.name: contribution(channel, self.some_draws) for channel in self.channels}
-        rest = (self.history.outcome - sum(added.values()))[:n_fitted].T / self.scaled.outcome_unit
-        return self.survey.baseline.expected(rest).T * self.scaled.outcome_unit, added
+    @cached_property
+    def expected(self) -> FloatArray:
+        """The mean outcome without its noise, shape (period, geo). Where it is missing, its forecast."""
+        media, baseline = self.media, self.last.baseline
+        expected = baseline.expected(media.rest, baseline.pull(media.rest)) + (
+            media.effects + media.biases
+        ).sum(axis=0)
+        return expected.T * self.inputs.design.frame.unit
 
+    def _by_geo(self, i: int, n_draws: int, rng: np.random.Generator) -> FloatArray:
+        """Draws of each geo's multiple of a medium's effect per head. They keep the national effect."""
+        if len(self.inputs.history.geos) < 2:
+            return np.ones((n_draws, 1))
+        mean, variance = (each[i] for each in self._geo_effects)
+        log_variance = np.log1p(variance / mean**2)
+        multiples = mean * rng.lognormal(-log_variance / 2, np.sqrt(log_variance), (n_draws, len(mean)))
+        weights = self.inputs.history.media[self.inputs.media[i].name].sum(axis=0)
+        return multiples * (mean @ weights / (multiples @ weights))[:, None]
 
-def sample_posterior(
-    history: History,
-    settings: Settings,
-    *,
-    n_fitted: int | None = None,
-    shows_progress: bool = False,
-) -> Posterior:
-    """Fit the first `n_fitted` periods, or all of them."""
-    n_fitted = n_fitted or len(history.dates)
-    seen = history.head(n_fitted)
-    scaled = scale_history(seen, settings)
-    surveyed = survey(scaled, time_terms(history, n_fitted), control_terms(history, n_fitted), settings)
-    problem = Problem(seen, scaled, surveyed, settings)
-    seeds = np.random.SeedSequence(settings.seed).generate_state(settings.retries + 1)
-    for attempt, seed in enumerate(seeds.tolist()):
-        thinning = max(1, attempt * 2)  # so that a longer run leaves the number of draws that was asked for
-        chains = sample(
-            problem,
-            chains=settings.chains,
-            tune=settings.tune * (attempt + 1),
-            draws=settings.draws * thinning,
-            target_accept=_TARGET_ACCEPT[min(attempt, len(_TARGET_ACCEPT) - 1)],
-            seed=seed,
-            cores=settings.cores,
-            shows_progress=shows_progress,
+    @cached_property
+    def _geo_effects(self) -> tuple[FloatArray, FloatArray]:
+        """The mean and the variance of those multiples, shape (medium, geo)."""
+        baseline, frame = self.last.baseline, self.inputs.design.frame
+        covariance, prior = baseline.covariance(has_slack=True), baseline.variances.geo_effects
+        pull = covariance.solve(frame.centred(self.media.rest))
+        score, information = slope_evidence(baseline.effects, pull, covariance.precisions[0])
+        return np.maximum(1 + prior * score, _LEAST_GEO_EFFECT), prior * np.maximum(
+            1 - prior * information, 1e-6
         )
-        report = problem.report(chains.positions[:, ::thinning].reshape(-1, len(problem.start)))
-        report = report.reshape(settings.chains, settings.draws, *report.shape[1:])
-        divergences = int(chains.diverged[:, ::thinning].sum())
-        posterior = Posterior(history, settings, scaled, surveyed, report, divergences, attempt + 1)
+
+
+def sample_posterior(history: History, settings: Settings) -> Posterior:
+    last = settled(Inputs.of(history, settings))
+    for attempt in range(settings.retries + 1):
+        seeds = [[settings.seed, attempt, chain] for chain in range(settings.chains)]
+        sweeps, tune = _SWEEPS * 3**attempt, -(-settings.tune // _SWEEPS)
+        draws = sample(
+            last.target, seeds, tune=tune, draws=settings.draws, sweeps=sweeps, cores=settings.cores
+        )
+        posterior = Posterior(last, draws, attempt + 1)
         if attempt == settings.retries or posterior.has_converged:
             break
     return posterior
+
+
+def rough_posterior(history: History, settings: Settings) -> Posterior:
+    """Enough for a posterior mean, as a forecast of held-out periods needs."""
+    last = settled(Inputs.of(history, settings), n_rounds=2)
+    return Posterior(last, sample(last.target, [[0]], tune=30, draws=200, sweeps=2), 1)

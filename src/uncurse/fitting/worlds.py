@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.data.history import History
 from uncurse.errors import InputError
-from uncurse.fitting.contributions import contribution
-from uncurse.formats.histories.history import History
+from uncurse.model.effects import contribution
 from uncurse.names import match
 from uncurse.response.carryover import Carryover
 from uncurse.response.dates import Cadence
@@ -105,7 +105,7 @@ def simulate(
     weeks, n_periods = (step.days or 365.25 / 12) / 7, round(years * step.per_year)
     n_lags = max(2, round(13 / weeks))
     first = np.array([_DAY_BEFORE[cadence]], "datetime64[D]")
-    earlier = Cadence(-step.days, -step.months).after(first, n_lags - 1)[-1:]
+    earlier = step.before(first, n_lags - 1)[:1]
     dates = step.after(earlier, n_lags - 1 + n_periods)
     year = (dates - np.datetime64("2023-01-01")).astype(float) / 365.25
     season = 0.07 * np.cos(2 * np.pi * (year - 0.9)) + 0.09 * np.exp(

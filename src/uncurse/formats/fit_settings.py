@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 from uncurse.errors import InputError
+from uncurse.model.priors import Priors
 from uncurse.names import match
 
 ROLE_OPTIONS = (
@@ -16,9 +17,9 @@ ROLE_OPTIONS = (
 MODEL_OPTIONS = ("carryover", "saturation", "max_lag", "pooling", "draws", "tune", "chains")
 TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
 # The options that mean something only to a fit. A command that also plans shares the rest with it.
-FIT_OPTIONS = (*ROLE_OPTIONS, *MODEL_OPTIONS, "lift_tests", "roas_priors")
+FIT_OPTIONS = (*ROLE_OPTIONS, *MODEL_OPTIONS, "lift_tests", "roas_priors", "follows_demand", "country")
 CARRYOVERS = ("auto", "geometric", "delayed")
-SATURATIONS = ("auto", "concave", "s-shaped")
+SATURATIONS = ("auto", "concave", "s-shaped", "tanh")
 _LIMITS = {"draws": (20, 100_000), "tune": (50, 100_000), "chains": (1, 64), "max_lag": (0, 366)}
 
 
@@ -28,61 +29,17 @@ def spelling_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Priors:
-    """Each pair is the median of a lognormal and the SD of its logarithm. None has a unit.
-
-    Attributes
-    ----------
-    level
-        The typical channel's marginal return, as a multiple of total outcome over total spend.
-    spread, least_spread
-        The scale of log marginal returns around that level is `least_spread` plus `spread`.
-    tail, taper
-        Around the level they follow Student's t with `tail` degrees of freedom, times a normal with
-        SD `taper`. Without the taper a return that the data cannot see would have no finite mean.
-    organic
-        What doubling an organic series would add at its current slope, as a share of the outcome.
-    scale, s_scale
-        The half-saturation point of a concave and of an S-shaped curve, in multiples of typical media.
-    shape
-        The Hill exponent of an S-shaped curve.
-    mean_lag
-        The mean delay of a geometric carry-over, in weeks.
-    width, peak
-        For a delayed carry-over, the odds of its weekly retention, and its peak in weeks.
-    geo_spread
-        The SD of a channel's log effect per head across geos.
-    s_shaped, delayed
-        The chance, before the data are seen, that a channel has that form.
-    """
-
-    level: tuple[float, float] = (0.1, 1.2)
-    spread: tuple[float, float] = (0.35, 0.8)
-    least_spread: float = 0.08
-    tail: float = 4.0
-    taper: float = 2.0
-    organic: tuple[float, float] = (0.01, 1.2)
-    scale: tuple[float, float] = (1.2, 0.8)
-    s_scale: tuple[float, float] = (0.9, 0.45)
-    shape: tuple[float, float] = (2.0, 0.35)
-    mean_lag: tuple[float, float] = (0.6, 1.1)
-    width: tuple[float, float] = (2.0, 1.0)
-    peak: tuple[float, float] = (1.8, 0.5)
-    geo_spread: tuple[float, float] = (0.2, 0.7)
-    s_shaped: float = 0.1
-    delayed: float = 0.1
-
-
-@dataclass(frozen=True)
 class Settings:
     """How a history is fitted. `uncurse.fit` describes the fields that are its options.
 
     Attributes
     ----------
+    follows_demand
+        The channels that are stated to; None to infer them.
     validate
         Also fit all but the last periods, and forecast those.
     retries
-        How many times a fit that has not converged starts again, with smaller steps and more of them.
+        How many times a fit that has not converged starts again, with more steps between draws.
     cores
         Chains that run at once; None for as many as there are cores. It does not change the result.
     """
@@ -92,6 +49,7 @@ class Settings:
     max_lag: int | None = None
     pooling: bool = True
     roas_priors: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    follows_demand: tuple[str, ...] | None = None
     priors: Priors = field(default_factory=Priors)
     draws: int = 1000
     tune: int = 400
@@ -124,10 +82,10 @@ class Settings:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Settings":
-        """The inverse of `dataclasses.asdict`, by way of JSON. A prior that `Priors` lacks is ignored."""
+        """The inverse of `dataclasses.asdict`, by way of JSON. Settings with no priors get today's."""
 
         def paired(values: Mapping[str, Any]) -> dict[str, Any]:
             return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
 
-        priors = Priors(**paired({prior.name: saved["priors"][prior.name] for prior in fields(Priors)}))
-        return cls(**{**saved, "priors": priors, "roas_priors": paired(saved["roas_priors"])})
+        priors = Priors(**paired(saved.get("priors", {})))
+        return cls(**{**paired(saved), "priors": priors, "roas_priors": paired(saved["roas_priors"])})

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.data.history import History
 from uncurse.display import Displayable
 from uncurse.formats.fit_settings import Settings
-from uncurse.formats.histories.history import History
 from uncurse.inference.estimate import Estimate
-from uncurse.response.model import MediaModel
+from uncurse.response.model import Channel, MediaModel
+from uncurse.response.saturation import Family
 from uncurse.response.source import Source, Trust
 
 if TYPE_CHECKING:
@@ -31,9 +32,12 @@ class Diagnostics:
     min_ess, max_rhat
         The worst bulk ESS and R-hat over every channel parameter.
     attempts
-        1, unless the sampler had to start again with smaller steps.
+        1, unless the sampler had to start again with more steps.
+    divergences
+        0. Only the sampler behind models of format 1 could diverge.
     fit_error, holdout_error, naive_error
-        Absolute errors as a share of the national outcome: of the fit; of a forecast of the last
+        Absolute errors as a share of the national outcome: of each period as the others predict it; of a
+        forecast of the last
         `holdout_periods` by a fit that never saw them; and of repeating the mean of the periods before.
     noise, autocorrelation
         The SD of the national noise's innovations, as a share of the outcome, and its AR(1) coefficient.
@@ -58,7 +62,6 @@ class Diagnostics:
         checks = [
             ("Largest R-hat", f"{self.max_rhat:.3f}"),
             ("Fewest effective draws", f"{self.min_ess:,.0f}"),
-            ("Divergent draws", f"{self.divergences:,}"),
             (f"Miss in a typical {period}", f"{self.fit_error:.1%}"),
         ]
         if self.holdout_error is not None:
@@ -146,8 +149,9 @@ class FittedModel(MediaModel, Displayable):
                     "marginal_roas": self.marginal_roas[channel.name].to_dict(),
                     "prior_led": channel.name in self.source.prior_led,
                     "prob_follows_demand": self.source.prob_follows_demand.get(channel.name),
-                    "carryover": channel.carryover.family,
-                    "saturation": "s-shaped" if channel.saturation.shape.size > 1 else "concave",
+                    "carryover": _likeliest_carryover(channel),
+                    "saturation": _likeliest_saturation(channel),
+                    "prob_no_effect": float((channel.saturation.height == 0).all(axis=1).mean()),
                 }
                 for channel in self.channels
             ],
@@ -171,3 +175,14 @@ class FittedModel(MediaModel, Displayable):
             super().save(path)
         else:
             write_saved_model(self, Path(path))
+
+
+def _likeliest_carryover(channel: Channel) -> str:
+    _, *peak = channel.carryover.parameters
+    return "delayed" if peak and (peak[0] > 0).mean() > 0.5 else "geometric"
+
+
+def _likeliest_saturation(channel: Channel) -> str:
+    if channel.saturation.family == Family.TANH:
+        return "tanh"
+    return "s-shaped" if (channel.saturation.shape > 1).mean() > 0.5 else "concave"

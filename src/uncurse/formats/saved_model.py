@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing
 from uncurse.formats.fit_settings import Settings
 from uncurse.formats.fit_trust import graded
 from uncurse.formats.fitted_model import Diagnostics, FittedModel
-from uncurse.formats.histories.history import History, LiftTest
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.formats.netcdf import open_netcdf
 from uncurse.response.carryover import Carryover
@@ -25,8 +25,9 @@ from uncurse.response.model import Channel
 from uncurse.response.saturation import Family, Saturation
 from uncurse.response.source import Source, Trust
 
-VERSION = 1
+VERSION = 2
 _SERIES = ("spend", "exposure", "organic", "controls")
+_MULTIPLIER = "constant_data/multiplier"
 _DRAWS = ("chain", "draw", "channel")
 
 Variables = dict[str, tuple[tuple[str, ...], Any]]
@@ -51,7 +52,9 @@ def write_saved_model(model: FittedModel, path: Path) -> None:
         "series": {name: list(getattr(history, name)) for name in _SERIES},
         "contributions": list(model.contributions),
         "lift_tests": [asdict(test) for test in history.lift_tests],
-        "history": {name: getattr(history, name) for name in ("geos", "outcome_name", "is_money", "notes")},
+        "history": {
+            name: getattr(history, name) for name in ("geos", "outcome_name", "is_money", "notes", "country")
+        },
         "roles": dict(history.roles),
     }
     with replacing(path) as draft, h5py.File(draft, "w", track_order=True) as file:
@@ -100,6 +103,8 @@ def _groups(model: FittedModel) -> dict[str, Variables]:
         "retention": (_DRAWS, stacked([p[0] for p in carried])[..., 0]),
         "peak": (_DRAWS, stacked([p[1] if len(p) > 1 else np.zeros((1, 1)) for p in carried])[..., 0]),
     }
+    if model.multiplier is not None:
+        constant["multiplier"] = (("model_date",), model.multiplier[0, 0])
     fitted = named("contribution", "medium", model.contributions)
     return {
         "posterior": posterior,
@@ -133,10 +138,10 @@ def read_saved_model(path: Path) -> FittedModel:
     """The model as it was saved. Damage raises what h5py and json raise, which `uncurse.load` explains."""
     require_within_limits(str(path), bytes=Path(path).stat().st_size)
     with open_netcdf(Path(path)) as file:
-        if (version := file.attrs["uncurse_format"]) != VERSION:
+        if (version := file.attrs["uncurse_format"]) not in range(1, VERSION + 1):
             raise InputError(
-                f"{path} is in format {version}, and this uncurse reads format {VERSION}. Upgrade uncurse, "
-                "or fit the history again."
+                f"{path} is in format {version}, and this uncurse reads formats up to {VERSION}. "
+                "Upgrade uncurse, or fit the history again."
             )
 
         def read(name: str) -> Any:
@@ -144,6 +149,8 @@ def read_saved_model(path: Path) -> FittedModel:
             return file[name][()]
 
         described = json.loads(file.attrs["uncurse"])
+        if version == 1:  # its priors describe an earlier model, and a refit, as in an audit, takes today's
+            del described["settings"]["priors"]
         history = _history(read, described, "constant_data/population" in file)
         model = FittedModel(
             _channels(read, described),
@@ -151,6 +158,8 @@ def read_saved_model(path: Path) -> FittedModel:
             _source(described["source"], history),
             history.geos,
             described["n_lead_in"],
+            multiplier=read(_MULTIPLIER)[None, None] if _MULTIPLIER in file else None,
+            multiplier_recurs=True,
             history=history,
             settings=Settings.from_dict(described["settings"]),
             diagnostics=Diagnostics(**_with_tuples(described["diagnostics"])),
@@ -201,9 +210,12 @@ def _channels(read: Any, described: dict[str, Any]) -> tuple[Channel, ...]:
     channels = []
     for i, (name, carryover, family) in enumerate(described["forms"]):
         curve = Saturation(
-            Family[family], height[i], scale[i], shape[i] if family == "HILL" else np.ones((1, 1))
+            Family[family],
+            height[i],
+            scale[i],
+            shape[i] if family in ("HILL", "AVERAGED") else np.ones((1, 1)),
         )
-        parameters = {"geometric": (retention[i],), "delayed": (retention[i], peak[i])}[carryover]
+        parameters = (retention[i],) if carryover == "geometric" else (retention[i], peak[i])
         channels.append(
             Channel(
                 name, spend[i], media[i], curve, Carryover(carryover, parameters, described["n_lead_in"] + 1)

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-import numba.extending
+import numba.core.cpu
 
-from uncurse.numerics.kernel_cache import cached, cached_callback
+from uncurse.numerics.kernel_cache import cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Infinities and NaNs keep their meaning, and sums their order, unless a kernel asks otherwise.
 _SETTINGS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _SUMMING = _SETTINGS | {"fastmath": {"contract", "reassoc", "nsz"}}
+# Without contraction, a helper rounds alike whether or not the compiler merges it into its caller.
+_BORROWING = _SETTINGS | {"fastmath": False}
+_BORROWING |= {"_nrt": False} if hasattr(numba.core.cpu.CPUTargetOptions, "_nrt") else {}
 
 
 def kernel(function: F) -> F:
@@ -25,19 +28,17 @@ def summing_kernel(function: F) -> F:
     return cached(numba.njit(nogil=True, **_SUMMING)(function), function, _SUMMING)
 
 
-def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function that foreign code calls at its `address`. It is cached like a `kernel`."""
-    return lambda function: cached_callback(function, signature, {"error_model": "numpy"})
-
-
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function)
 
 
-def shared(function: F) -> F:
-    """Leave a function as plain NumPy, and let kernels call it on scalars."""
-    return numba.extending.register_jitable(function)
+def borrowing_helper(function: F) -> F:
+    """A `helper` that makes no arrays, and so need not count references to those that it is given.
+
+    Counting them takes most of the time of a small function whose arguments are tuples of arrays.
+    """
+    return numba.njit(no_cpython_wrapper=True, **_BORROWING)(function)
 
 
 def inlined(function: F) -> F:

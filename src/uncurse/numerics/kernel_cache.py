@@ -30,19 +30,6 @@ def cached(compiled: Any, function: Callable[..., Any], settings: dict[str, Any]
     return compiled
 
 
-def cached_callback(function: Callable[..., Any], signature: Any, settings: dict[str, Any]) -> Any:
-    """Like `numba.cfunc`, which compiles before a cache could be attached."""
-    with suppress(Exception):
-        from numba.core.ccallback import CFunc
-
-        made = cached(
-            CFunc(function, (signature.args, signature.return_type), {}, settings), function, settings
-        )
-        made.compile()
-        return made
-    return numba.cfunc(signature, **settings)(function)
-
-
 class _Cache:
     """Numba's cache, with each signature joined to the kernel's fingerprint. It never raises."""
 

@@ -2,30 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import shared
 
 
-@shared
-def geometric(lag: Any, log_retention: Any) -> tuple[Any, Any]:
-    """Weight, and its derivative in `log_retention`. Takes arrays, or scalars inside a kernel."""
-    weight = np.exp(lag * log_retention)
-    return weight, lag * weight
-
-
-@shared
-def delayed(lag: Any, log_retention: Any, peak: Any) -> tuple[Any, Any, Any]:
-    """Weight, and its derivatives in `log_retention` and `peak`."""
-    weight, by_retention = geometric((lag - peak) ** 2, log_retention)
-    return weight, by_retention, 2 * (peak - lag) * log_retention * weight
-
-
-def _log(retention: FloatArray) -> FloatArray:
-    return np.log(np.maximum(retention, 1e-300))
+def _decayed(retention: FloatArray, steps: FloatArray) -> FloatArray:
+    return np.exp(steps * np.log(np.maximum(retention, 1e-300)))
 
 
 def _binomial(lag: FloatArray, retention: FloatArray, horizon: FloatArray) -> FloatArray:
@@ -45,8 +29,9 @@ def _weibull_cdf(lag: FloatArray, scale: FloatArray, shape: FloatArray) -> Float
 
 
 _FAMILIES: dict[str, Callable[..., FloatArray]] = {
-    "geometric": lambda lag, retention: geometric(lag, _log(retention))[0],
-    "delayed": lambda lag, retention, peak: delayed(lag, _log(retention), peak)[0],
+    "geometric": lambda lag, retention: _decayed(retention, lag),
+    "delayed": lambda lag, retention, peak: _decayed(retention, (lag - peak) ** 2),
+    "averaged": lambda lag, retention, peak: _decayed(retention, np.where(peak > 0, (lag - peak) ** 2, lag)),
     "binomial": _binomial,
     "weibull_pdf": _weibull_pdf,
     "weibull_cdf": _weibull_cdf,
@@ -65,6 +50,7 @@ class Carryover:
     ===========  ==================  ==========================================================
     geometric    retention           retention^l
     delayed      retention, peak     retention^((l - peak)^2)
+    averaged     retention, peak     delayed, but geometric in the draws whose peak is 0
     binomial     retention, horizon  (1 - l / horizon)^(1 / retention - 1)
     weibull_pdf  scale, shape        the density at l + 1, rescaled to run from 0 to 1
     weibull_cdf  scale, shape        the product of the survival function at 0 .. l

@@ -17,8 +17,8 @@ def knee(channel: Channel) -> FloatArray | None:
         return np.zeros((1, 1))
     if curve.height.min() < 0 or (curve.family == Family.POWER and curve.shape.max() > 1):
         return None
-    if curve.family == Family.HILL:
-        return np.maximum(curve.shape - 1, 0) ** (1 / curve.shape)
+    if curve.family in (Family.HILL, Family.AVERAGED):
+        return np.maximum(curve.shape - 1, 0) ** (1 / np.maximum(curve.shape, 1))
     if curve.family != Family.SIGMOID:
         return np.zeros((1, 1))
     shape = curve.shape.ravel()

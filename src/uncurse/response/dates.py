@@ -35,6 +35,10 @@ class Cadence:
         last_days = (future + np.timedelta64(1, "M")).astype("datetime64[D]") - np.timedelta64(1, "D")
         return np.minimum(future.astype("datetime64[D]") + (dates - months).max(), last_days)
 
+    def before(self, dates: DateArray, n_periods: int) -> DateArray:
+        """The `n_periods` dates that lead up to a history."""
+        return Cadence(-self.days, -self.months).after(dates[::-1], n_periods)[::-1]
+
 
 def cadence_of(dates: DateArray) -> Cadence:
     """The cadence of increasing `datetime64[D]` dates. A gap or a repeat is refused by its date."""

@@ -67,6 +67,8 @@ class MediaModel:
     multiplier
         Scales every contribution by the period in which it arrives, shape (draw, geo, period), where
         the first two axes may have length 1: time-varying media, or revenue per unit of outcome.
+    multiplier_recurs
+        The multiplier is the level of demand, so a future window repeats last year's. Else it takes the mean.
     log_link_baseline
         Under a log link, the outcome without media, shape (draw, geo, period). The channels'
         contributions then add to its logarithm.
@@ -79,6 +81,7 @@ class MediaModel:
     n_lead_in: int = 0
     multiplier: FloatArray | None = None
     log_link_baseline: FloatArray | None = None
+    multiplier_recurs: bool = False
 
     def __post_init__(self) -> None:
         if not self.channels:

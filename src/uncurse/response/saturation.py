@@ -12,6 +12,7 @@ from uncurse.numerics.elementary import exp, exp_parts, log
 
 # Some curves are vertical at zero. Their slope there is read this far along, so it stays finite.
 _NEAR_ZERO = 1e-12
+GENTLE = 0.0  # the shape that stands for a concave curve which starts straight and bends late
 
 
 class Family(IntEnum):
@@ -24,26 +25,32 @@ class Family(IntEnum):
     SIGMOID = 4  # expit(u - s) - expit(-s)
     POWER = 5  # u^s
     LOG = 6  # ln(1 + u)
+    AVERAGED = 7  # the built-in model's: Hill for s = 1, 1.5, 2 or 3; u / sqrt(1 + u^2) for s = GENTLE
 
 
 @inlined
-def hyperbola(u: float) -> tuple[float, float]:
-    """Value and slope."""
+def _hyperbola(u: float) -> tuple[float, float]:
     rest = 1.0 / (1.0 + u)
     return u * rest, rest * rest
 
 
 @inlined
-def hill(u: float, shape: float) -> tuple[float, float, float]:
-    """Value, slope, and derivative with respect to the shape."""
+def _hill(u: float, shape: float) -> tuple[float, float]:
     positive = u > 1e-300
     u = u if positive else _NEAR_ZERO
-    log_u = log(u)
-    odds = exp(shape * log_u)
+    odds = exp(shape * log(u))
     rest = 1.0 / (1.0 + odds)
     value = odds * rest
-    spread = value * rest
-    return (value if positive else 0.0), shape * spread / u, (spread * log_u if positive else 0.0)
+    return (value if positive else 0.0), shape * (value * rest) / u
+
+
+@inlined
+def _averaged(u: float, shape: float) -> tuple[float, float]:
+    """Its few exponents need no logarithm, so draws of different forms share one SIMD loop."""
+    root = math.sqrt(u if shape > GENTLE else 1.0 + u * u)
+    lower = 1.0 if shape <= 1 else root if shape < 2 else u if shape == 2 else u * u  # u^(s - 1)
+    rest = 1.0 / (1.0 + u * lower if shape > GENTLE else root)
+    return u * lower * rest, rest * rest * (shape * lower if shape > GENTLE else rest)
 
 
 @inlined
@@ -75,10 +82,11 @@ def _power(u: float, shape: float) -> tuple[float, float]:
 def saturate(family: int, u: float, shape: float) -> tuple[float, float]:
     """Value and slope of S at u ≥ 0. With a constant `family` the compiler drops the other branches."""
     if family == Family.HYPERBOLA:
-        return hyperbola(u)
+        return _hyperbola(u)
     if family == Family.HILL:
-        value, slope, _ = hill(u, shape)
-        return value, slope
+        return _hill(u, shape)
+    if family == Family.AVERAGED:
+        return _averaged(u, shape)
     if family == Family.TANH:
         return _tanh(u)
     if family == Family.SIGMOID:

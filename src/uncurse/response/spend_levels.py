@@ -61,7 +61,9 @@ def levels(spends: Sequence[FloatArray], per_year: int, in_step: Sequence[bool])
             choices.append((months.read(own - months.mean(shared.path)).steady, shared.path))
         paths.append(max(choices, key=lambda choice: choice[0])[1])
     recent = _LEAST_MONTHS * months.length
-    return [np.exp(path[-recent:].mean() - path[-per_year:]) for path in paths]
+    # Paths cover whole months, which can fall a few days short of a year.
+    years = [np.pad(path, (max(per_year - len(path), 0), 0), mode="edge")[-per_year:] for path in paths]
+    return [np.exp(year[-recent:].mean() - year) for year in years]
 
 
 def _average(logs: FloatArray) -> FloatArray:

@@ -94,7 +94,9 @@ class Calendar:
         self._multiplier = (
             np.ones((1, 1, 1)) if model.multiplier is None else model.multiplier.astype(float, copy=False)
         )
-        if model.multiplier is not None and not window.history:
+        if model.multiplier is not None and model.multiplier_recurs:
+            self._multiplier = self._multiplier[:, :, self.like_rows]
+        elif model.multiplier is not None and not window.history:
             self._multiplier = self._multiplier[:, :, self._year[0] :].mean(axis=2, keepdims=True)
 
     @property
@@ -201,7 +203,9 @@ class Calendar:
                 "Carry-over into and out of the window is counted. After it, each channel is taken to go on "
                 "at today's average rate."
             )
-            if model.multiplier is not None:
+            if model.multiplier is not None and model.multiplier_recurs:
+                notes.append("Media bring more when demand is high. The window repeats last year's demand.")
+            elif model.multiplier is not None:
                 notes.append(
                     "The effect of media, or the value of an outcome, varies over time in this model. The "
                     "window takes its mean over the last year."

@@ -1,1 +1,1 @@
-"""The posterior density, compiled, and the sampler that calls it."""
+"""Markov chains over each medium's curve, return and bias, given evidence that is already whitened."""

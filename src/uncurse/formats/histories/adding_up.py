@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.data.history import History
 from uncurse.errors import InputError
 from uncurse.formats.histories.gaps import closed_weekdays
-from uncurse.formats.histories.history import History
 from uncurse.names import listed
 
 _UNITS = {"daily": ("day", 1), "weekly": ("week", 7), "monthly": ("month", 30)}

@@ -1,13 +1,16 @@
-"""Reading lift tests: a row each of channel, start, end, spend, lift, se and optionally geo."""
+"""Reading lift tests: a row each of channel, start, end, spend, lift, se and optionally geo and share."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
-from uncurse.formats.histories.history import History, LiftTest
-from uncurse.formats.histories.roles import words
+from uncurse.formats.histories.vocabulary import words
 from uncurse.formats.tables.table import Table
-from uncurse.names import match
+from uncurse.names import listed, match
 
+_FARTHEST_YEARS = 10
 _SPELLINGS = {
     "start": ("start", "start_date"),
     "end": ("end", "end_date"),
@@ -22,43 +25,72 @@ def channel_named(name: str, history: History) -> str:
     return short[0] if len(short) == 1 and not exact else match(name, list(history.spend), kind="channel")
 
 
-def read_lift_tests(table: Table, history: History) -> tuple[LiftTest, ...]:
-    """Place each test on the periods that its dates touch."""
+def read_lift_tests(table: Table, history: History) -> History:
+    """The history with each test placed on the periods that its dates touch, within it or not."""
     start, end, se = (
         next(filter(None, map(table.find, names)), None) or table.require(role)
         for role, names in _SPELLINGS.items()
     )
-    edges = np.append(history.dates, history.cadence.after(history.dates, 1))
-    firsts, lasts = (np.searchsorted(edges, table.dates(column), "right") - 1 for column in (start, end))
+    reach, cadence = _FARTHEST_YEARS * history.cadence.per_year, history.cadence
+    edges = np.concatenate(
+        [cadence.before(history.dates, reach), history.dates, cadence.after(history.dates, reach)]
+    )
+    firsts, lasts = (
+        np.searchsorted(edges, table.dates(column), "right") - 1 - reach for column in (start, end)
+    )
     spends, lifts, errors = table.numbers("spend"), table.numbers("lift"), table.numbers(se)
     places = table.text("geo") if table.find("geo") else [""] * len(table)
-    tests = []
+    shares = table.numbers("share", allow_empty=True) if table.find("share") else np.full(len(table), np.nan)
+    tests, notes = [], []
     for row, name in enumerate(table.text("channel")):
+        regions = [geo.strip() for geo in places[row].split("|") if geo.strip()]
         try:
-            channel = channel_named(name, history)
-            named = [
-                match(geo.strip(), history.geos, kind="geo") for geo in places[row].split("|") if geo.strip()
-            ]
-            geos = tuple(sorted({history.geos.index(geo) for geo in named}))
             numbers = float(spends[row]), float(lifts[row]), float(errors[row])
-            tests.append(LiftTest(channel, int(firsts[row]), int(lasts[row]), *numbers, geos))
-            _check(tests[-1], history)
+            test = LiftTest(channel_named(name, history), int(firsts[row]), int(lasts[row]), *numbers)
+            if history.geos:
+                geos = {history.geos.index(match(geo, history.geos, kind="geo")) for geo in regions}
+                test = replace(test, geos=tuple(sorted(geos)))
+            elif not np.isnan(shares[row]):
+                test = replace(test, share=float(shares[row]))
+            elif regions:
+                test = replace(test, share=_share_if_dark(test, history))
+                notes.append(
+                    f"The test of {test.channel} in {listed(regions)} is taken to have switched the channel "
+                    f"on or off in {test.share:.0%} of the market. If not, add a column `share` with the "
+                    "regions' share of the outcome."
+                )
+            _check(test, history, reach)
         except InputError as error:
             raise InputError(f"At {table.place(row)}: {error}") from None
-    return tuple(tests)
+        tests.append(test)
+    return replace(history, lift_tests=tuple(tests), notes=(*history.notes, *notes))
 
 
-def _check(test: LiftTest, history: History) -> None:
-    if not 0 <= test.first <= test.last < len(history.dates):
+def _share_if_dark(test: LiftTest, history: History) -> float:
+    """The share of the market whose usual spend the test's money would be."""
+    spend = history.spend[test.channel]
+    usual = spend[spend > 0].mean() * max(test.last + 1 - test.first, 1)
+    return float(np.clip(abs(test.spend) / usual, 1e-3, 1.0))
+
+
+def _check(test: LiftTest, history: History, reach: int) -> None:
+    n_periods = len(history.dates)
+    if not -reach <= test.first <= test.last < n_periods + reach - 1:
         raise InputError(
-            f"A test must start before it ends, within the history ({history.dates[0]} to "
-            f"{history.dates[-1]}). Correct its dates, or state what it found with --roas-prior."
+            f"A test must start before it ends, and within {_FARTHEST_YEARS} years of the history "
+            f"({history.dates[0]} to {history.dates[-1]}). Correct its dates, or state what it found with "
+            "--roas-prior."
         )
     if test.se <= 0 or test.spend == 0:
         raise InputError("A test needs a standard error above 0 and a spend other than 0. Correct the row.")
+    if not 0 < test.share <= 1:
+        raise InputError(f"A test's share of the market is above 0 and at most 1, not {test.share:g}.")
     spend = history.spend[test.channel][:, list(test.geos) or slice(None)]
-    ran = spend[test.first : test.last + 1].sum()
-    if test.spend > 1.02 * ran or not spend.any():
+    ran, is_inside = (
+        spend[max(test.first, 0) : max(test.last + 1, 0)].sum(),
+        0 <= test.first <= test.last < n_periods,
+    )
+    if (is_inside and test.spend > 1.02 * ran) or not spend.any():
         raise InputError(
             f"The test's spend of {test.spend:,.0f} is more than the {ran:,.0f} that the history shows for "
             f"{test.channel!r} there and then. If the money was withheld, make spend and lift negative."

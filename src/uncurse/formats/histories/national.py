@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
+from uncurse.data.history import History
 from uncurse.errors import InputError
 from uncurse.formats.histories.gaps import is_open
-from uncurse.formats.histories.history import History
 from uncurse.formats.histories.options import Names, Question, joined
 from uncurse.formats.histories.selecting import entries, matching
 from uncurse.names import listed

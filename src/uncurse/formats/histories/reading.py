@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.data.history import History
 from uncurse.errors import InputError
 from uncurse.formats.histories.adding_up import added_up
 from uncurse.formats.histories.cells import Cells
 from uncurse.formats.histories.currencies import country_of
 from uncurse.formats.histories.drivers import Drivers, read_drivers
-from uncurse.formats.histories.history import History
 from uncurse.formats.histories.left_out import LeftOut
 from uncurse.formats.histories.mixing import unmixed
 from uncurse.formats.histories.national import with_national_rows_shared, with_repeated_spend_shared

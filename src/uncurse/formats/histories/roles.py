@@ -16,8 +16,6 @@ from uncurse.formats.models.posterior import names_money
 from uncurse.formats.tables.table import Table
 from uncurse.names import folded, listed
 
-__all__ = ["Roles", "find_roles", "words"]
-
 
 @dataclass
 class Roles:

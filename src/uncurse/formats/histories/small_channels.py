@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from uncurse.formats.histories.history import History
+from uncurse.data.history import History
 from uncurse.names import folded, listed
 
 GROUP = "small channels"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from uncurse.formats.histories.history import History
+from uncurse.data.history import History
 
 if TYPE_CHECKING:
     import pandas as pd

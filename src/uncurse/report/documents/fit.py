@@ -99,7 +99,7 @@ def _paid(model: FittedModel) -> Estimate:
 def _parts(model: FittedModel) -> tuple[FloatArray, dict[str, FloatArray]]:
     """The fitted outcome without media, and each series' part of it, which adds up to `_brought`.
 
-    The model's own series average some of the draws only.
+    The series in a model of format 1 average some of its draws only.
     """
     added = dict(model.contributions)
     for name, total in _brought(model).items():
@@ -293,7 +293,9 @@ def _health(model: FittedModel) -> Section:
             "Good under 1.01: the chains agree.",
         ),
         Figure("Fewest effective draws", found.min_ess, COUNT, "Good over 400."),
-        Figure("Divergent draws", found.divergences, COUNT, f"Of {model.n_draws:,}. Good at or near 0."),
+        Figure(
+            "Divergent draws", found.divergences or None, COUNT, f"Of {model.n_draws:,}. Good at or near 0."
+        ),
         Figure("Attempts at sampling", found.attempts if found.attempts > 1 else None, COUNT),
         Figure(f"Miss in a typical {unit}", found.fit_error, PERCENT),
         Figure("Miss when forecasting", found.holdout_error, PERCENT, held),

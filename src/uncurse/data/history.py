@@ -16,7 +16,8 @@ class LiftTest:
     Attributes
     ----------
     first, last
-        The first and last period in which spend differed, as positions in the history.
+        The first and last period in which spend differed, as positions in the history. They may lie before
+        or after it.
     spend
         Positive for money that is part of the history's spend in those periods; negative for money
         that was withheld, and so is not in the history.
@@ -24,6 +25,8 @@ class LiftTest:
         The outcome that the money brought (or, withheld, lost), carry-over included, and its standard error.
     geos
         Positions of the geos where it ran; empty for all of them.
+    share
+        For a test in some regions of a national history, their share of the outcome.
     """
 
     channel: str
@@ -33,6 +36,7 @@ class LiftTest:
     lift: float
     se: float
     geos: tuple[int, ...] = ()
+    share: float = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,13 +117,13 @@ class History:
         sizes = np.maximum(sizes, 1e-6 * sizes.max() or 1.0)
         return sizes / sizes.sum()
 
-    def head(self, n_periods: int) -> "History":
-        """The history as it stood after `n_periods`."""
-        return replace(
-            self.with_series(lambda values: values[:n_periods]),
-            dates=self.dates[:n_periods],
-            lift_tests=tuple(test for test in self.lift_tests if test.last < n_periods),
-        )
+    def date_of(self, position: int) -> np.datetime64:
+        """The date of a period, which may lie before or after the history."""
+        if position < 0:
+            return self.cadence.before(self.dates, -position)[0]
+        return np.append(self.dates, self.cadence.after(self.dates, max(position + 1 - len(self.dates), 1)))[
+            position
+        ]
 
     def with_series(self, change: Callable[[FloatArray], FloatArray]) -> "History":
         """The history with `change` applied to each of its series."""

@@ -1,0 +1,121 @@
+"""The signs that a channel's spend follows demand, and the biases that it may then have.
+
+What a history measures is a channel's return plus a bias. The bias is a partial correlation of spend with
+demand that nobody recorded, so in units of the noise it grows with the root of the history's length, just as
+the evidence does: more periods never shrink it.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray, ratio
+from uncurse.data.history import History
+from uncurse.formats.histories.vocabulary import words
+from uncurse.model.baseline.timeframe import Timeframe
+from uncurse.model.priors import Priors
+
+# Channels that are bought by the click or the sale, from people who are already looking.
+_BIDDERS = ("search", "shopping", "pmax", "performance", "retarget", "remarket", "affil", "adwords", "coupon")
+_BIDDERS_IN_SHORT = {"sem", "sea", "ppc", "pla", "dpa", "bing", "criteo", "cashback"}
+HABITS = np.arange(-2.0, 3.0)  # shifts in a business's log odds, in SDs
+_DARK = 0.15  # of a channel's usual spend: keeps the logarithm of a quiet period finite
+_LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
+_TIED = (
+    0.6  # the changes in spend's ratio to sales, over the changes in sales, under which it is a commission
+)
+
+# Each kind of bias: the direction that it takes, its chance, and its usual size as r / sqrt(1 - r²).
+_SIGN_CHANCES, _OWN_CHANCE = np.array([0.35, 0.2, 0.15, 0.3]), 0.7
+_SIGN_SIZES, _OWN_SIZES = {0.25: 0.6, 0.9: 0.4}, {0.2: 0.45, 0.45: 0.4, 0.9: 0.15}
+_SIZE_SD = 0.6  # as a share of the usual size
+
+# Spend that rises with the demand which we can see, now or some weeks on, likely does with the rest too
+# (Altonji, Elder and Taber, 2005). These are the chances of each lead, and the correlation where it does.
+_LEADS, _SEEN_CORRELATION = np.array([0.5, 0.2, 0.15, 0.15]), (0.3, 0.2)
+_SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.65, 0.04, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Biases:
+    """By kind. The last direction is the channel's own effect, from which no data can tell a bias."""
+
+    direction: IntArray
+    chance: FloatArray
+    size: FloatArray
+    size_sd: FloatArray
+
+
+def biases() -> Biases:
+    signs = [(1 - _OWN_CHANCE) * chance for chance in _SIGN_CHANCES]
+    options = [*((chance, _SIGN_SIZES) for chance in signs), (_OWN_CHANCE, _OWN_SIZES)]
+    rows = [(i, chance * p, size) for i, (chance, sizes) in enumerate(options) for size, p in sizes.items()]
+    direction, chance, size = np.array(rows).T
+    return Biases(direction.astype(np.int64), chance / NormalDist().cdf(1 / _SIZE_SD), size, _SIZE_SD * size)
+
+
+def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
+    """The shapes (sign, geo, period) that unrecorded demand would have if it drove this spend (period, geo).
+
+    They are spend's surprises as they come; spread both ways, as lasting demand is; ahead of the spend, as
+    when budgets follow last week's sales; and their sharpest part. None lingers after the spend, as an
+    advertisement's effect does.
+    """
+    running = (spend.T > 0).astype(float)
+    logs = np.log(ratio(spend.T, frame.smoothed(spend.T, _LEVEL_DAYS, running)) + _DARK)
+    surprise = (logs - frame.smoothed(logs, _LEVEL_DAYS, running)) * running * frame.loading * frame.swing
+    weeks_later = (frame.days[:, None] - frame.days) / max(7.0, frame.period_days)
+    spread = 0.45 ** np.abs(weeks_later)
+    sharp = surprise - frame.smoothed(surprise, 8.4)
+    return np.array([surprise, surprise @ spread, surprise @ (spread * (weeks_later >= 0)), sharp])
+
+
+def is_tied_to_sales(spend: FloatArray, history: History) -> bool:
+    """Whether spend is all but a fixed share of the outcome, which then cannot show what it brings."""
+    usable = (spend > 0) & (np.nan_to_num(history.outcome) > 0)
+    pairs = usable[1:] & usable[:-1]
+    spent, sold = (np.diff(np.log(np.where(usable, x, 1.0)), axis=0)[pairs] for x in (spend, history.outcome))
+    return bool(pairs.sum() > 10 and (spent - sold).std() < _TIED * sold.std())
+
+
+def untied(media: FloatArray) -> FloatArray:
+    """Media (period, geo) with only what sales did not set: when and where it ran."""
+    return (media > 0) * ratio(media.sum(axis=0), (media > 0).sum(axis=0))
+
+
+def chances_of_following(history: History, frame: Timeframe, known: FloatArray, priors: Priors) -> FloatArray:
+    """By habit and channel, before the fit. `known` is the demand that calendar and controls explain."""
+    named = np.array([priors.bidder_follows if _bids(name) else priors.follows for name in history.spend])
+    shown = np.log(_tracking(np.array([spend.sum(axis=1) for spend in history.spend.values()]), frame, known))
+    log_odds = np.log(named / (1 - named)) + shown + _SHARED_BY_THE_REST * shown.mean()
+    return 1 / (1 + np.exp(-log_odds - priors.follows_spread * HABITS[:, None]))
+
+
+def _bids(channel: str) -> bool:
+    return any(word.startswith(_BIDDERS) or word in _BIDDERS_IN_SHORT for word in words(channel))
+
+
+def _tracking(spend: FloatArray, frame: Timeframe, known: FloatArray) -> FloatArray:
+    """For each channel's spend (channel, period), how much likelier its course is if it follows demand."""
+
+    def sharp(series: FloatArray) -> FloatArray:
+        return series - frame.smoothed(series, _SHARP_DAYS)
+
+    def unit(series: FloatArray) -> FloatArray:
+        return series / (np.linalg.norm(series, axis=-1, keepdims=True) + 1e-9)
+
+    def ahead(first: FloatArray, second: FloatArray, lag: int) -> FloatArray:
+        return (first[..., : max(len(known) - lag, 0)] * second[..., lag:]).sum(axis=-1)
+
+    demand, week = sharp(known / frame.size), max(1, round(7 / frame.period_days))
+    demand = unit(np.tanh(demand / (2 * demand.std() + 1e-12)))  # so that one peak does not decide
+    spend = unit(sharp(np.log(ratio(spend, frame.smoothed(spend, _LEVEL_DAYS)) + _DARK)))
+    # Bartlett's variance of the correlation between two unrelated series.
+    overlap = sum(ahead(spend, spend, lag) * ahead(demand, demand, lag) for lag in range(1, 4 * week + 1))
+    by_chance = np.maximum(1 + 2 * overlap, 0.7) / len(known)
+    if_shown = by_chance + _SEEN_CORRELATION[1] ** 2
+    found = np.array([ahead(spend, demand, lead * week) for lead in range(len(_LEADS))])
+    log_ratio = found**2 / by_chance - (found - _SEEN_CORRELATION[0]) ** 2 / if_shown
+    factor = _LEADS @ np.exp(np.minimum(log_ratio / 2, 50)) * np.sqrt(by_chance / if_shown)
+    return (1 + _SHOWS_IF_FOLLOWS * (factor - 1)) / (1 + _SHOWS_IF_NOT * (factor - 1))

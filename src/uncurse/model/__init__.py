@@ -1,0 +1,1 @@
+"""The built-in model: its curves, its baseline and its priors. Fitter, planner and forecast share it."""
