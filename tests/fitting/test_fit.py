@@ -180,16 +180,15 @@ def flat():
 def test_the_posterior_follows_a_lift_test_and_tightens(flat, lift):
     test = {"channel": "tv", "start": "2024-01-01", "end": "2024-01-07", "spend": 100, "lift": lift}
     before, after = fit(flat), fit(flat, lift_tests=pd.DataFrame([test | {"se": lift / 6}]))
-    tv = after.channels[0]
-    without = tv.media.copy()
-    without[after.n_lead_in + 52] = 0
-    every = np.arange(after.n_draws)
-    found = (effects(tv, every) - effects(replace(tv, media=without), every)).sum() / len(every)
-    assert found == pytest.approx(lift, rel=0.15)
-    spreads = [
-        stats.variation(replay(m).evaluate(np.array([10400.0, 5200.0]))[0][:, 0]) for m in (before, after)
-    ]
-    assert spreads[1] < 0.4 * spreads[0]
+
+    def lifts(model):
+        tv, every = model.channels[0], np.arange(model.n_draws)
+        without = tv.media.copy()
+        without[model.n_lead_in + 52] = 0
+        return (effects(tv, every) - effects(replace(tv, media=without), every)).sum(axis=(1, 2))
+
+    assert lifts(after).mean() == pytest.approx(lift, rel=0.15)
+    assert stats.variation(lifts(after)) < 0.3 * stats.variation(lifts(before))
     assert not any("disagrees" in note for note in after.source.notes)
     assert any("never changes" in note for note in before.source.notes)
 
