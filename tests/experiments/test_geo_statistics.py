@@ -35,7 +35,7 @@ def test_a_miss_is_the_gap_to_the_gaussian_conditional_mean():
 def test_false_alarms_are_near_their_nominal_rate(n_geos, n_treated, n_past):
     outcomes = (simulated(seed, n_periods=n_past + 4, n_geos=n_geos).outcome for seed in range(200))
     p_values = [
-        counterfactual(outcome[:, :n_treated].sum(axis=1), outcome[:, n_treated:], n_past, 7).p_value
+        counterfactual(outcome[:, :n_treated], outcome[:, n_treated:], n_past, 7).p_value
         for outcome in outcomes
     ]
     assert np.mean(np.array(p_values) < 0.1) == pytest.approx(0.1, abs=3 * np.sqrt(0.09 / 200))
@@ -43,9 +43,9 @@ def test_false_alarms_are_near_their_nominal_rate(n_geos, n_treated, n_past):
 
 def test_a_control_geo_that_collapses_during_the_test_does_not_become_lift():
     outcome = simulated().outcome
-    before = counterfactual(outcome[:, :4].sum(axis=1), outcome[:, 4:], 74, 7)
+    before = counterfactual(outcome[:, :4], outcome[:, 4:], 74, 7)
     outcome[74:, 4 + before.weights.argmax()] *= 0.4
-    after = counterfactual(outcome[:, :4].sum(axis=1), outcome[:, 4:], 74, 7)
+    after = counterfactual(outcome[:, :4], outcome[:, 4:], 74, 7)
     assert abs(after.lift - before.lift) < before.scale
 
 

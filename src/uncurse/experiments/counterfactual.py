@@ -62,11 +62,11 @@ class Counterfactual:
 def counterfactual(
     treated: FloatArray, controls: FloatArray, n_past: int, days: float, *, first_placebo: int = 0
 ) -> Counterfactual:
-    """Read a test that fills the periods after `n_past`. `controls` is (period, geo), with no gaps.
+    """Read a test that fills the periods after `n_past`. Both series are (period, geo), with no gaps.
 
     Nothing that the treated geos did during the test enters what is expected of them, or its error.
     """
-    shares = Shares.of(np.column_stack([treated, controls]), n_past, days, in_index=slice(1, None))
+    shares = Shares.of(np.column_stack([treated, controls]), n_past, days, n_treated=treated.shape[1])
     periods = len(treated) - n_past
     (misses,), (deviation,) = shares.misses(np.array([n_past]), periods)
     covariance = shares.covariance(shares.relevance(periods))
@@ -77,14 +77,21 @@ def counterfactual(
     past = in_the_past(shares, periods, first=first_placebo)
     spread = calibrated(past, residual * deviation**2, float(unrest(scores)), controls.shape[1])
 
+    single = in_the_past(shares, 1)
+    one_step = calibrated(single, residual, None, controls.shape[1]).scale
+    # Over the test, the correction moves from that of one period toward that of the whole.
+    scales = np.append(
+        np.full(n_past, one_step), np.geomspace(one_step, spread.scale / deviation, periods + 1)[:-1]
+    )
+
     ahead = np.diag(np.diag(shares.factor))
     ahead[n_past:, n_past:] = shares.factor[n_past:, n_past:]
     gap = ahead @ (shares.surprises[:, 0] - shares.surprises[:, 1:] @ weights)
     unit = shares.size[0] * shares.index
     return Counterfactual(
-        actual=treated,
+        actual=treated.sum(axis=1),
         expected=unit * (shares.share[:, 0] - gap),
-        period_scale=unit * np.linalg.norm(ahead, axis=1) * spread.scale / deviation,
+        period_scale=unit * np.linalg.norm(ahead, axis=1) * scales,
         n_past=n_past,
         scale=spread.scale * float(unit[n_past:].sum()),
         freedom=spread.freedom,

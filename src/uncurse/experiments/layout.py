@@ -92,9 +92,7 @@ class Ground:
         controls = outcome[:, self.taking_part & ~np.any(cells, axis=0)]
         first, groups = min(self.n_choosing, len(outcome) - n_test), []
         for geos in cells:
-            precision = measure(
-                outcome[:, geos].sum(axis=1), controls, n_test, self.panel.period_days, first=first
-            )
+            precision = measure(outcome[:, geos], controls, n_test, self.panel.period_days, first=first)
             require_evidence(precision.spread.freedom, controls.shape[1])
             groups.append(Group(geos, self.stretch.share[geos].sum() * self._national(n_test), precision))
         return groups

@@ -12,8 +12,9 @@ from uncurse.experiments.shares import Shares
 
 _FOLDS = 6
 _WARM_UP = 0.15  # the share of the past that comes before the first pretend test
-# What the control geos' evidence is worth, in pretend tests, against a noisy past and against a quiet one.
-_AGAINST_NOISY, _AGAINST_QUIET = 8.0, 14.0
+# What the control geos' evidence is worth, in pretend tests: against a noisy past, against a quiet one, and
+# against a quiet one that is known to have had no part in choosing the geos.
+_AGAINST_NOISY, _AGAINST_QUIET, _AGAINST_HELD_OUT = 8.0, 14.0, 1.5
 _MOST_HEED = 0.8  # of the test's own unrest, against the usual
 
 
@@ -32,6 +33,7 @@ class Placebos:
     relative: FloatArray
     variance: FloatArray
     unrest: FloatArray
+    is_held_out: bool
 
     @property
     def independent(self) -> float:
@@ -66,7 +68,7 @@ def unrest(scores: FloatArray) -> FloatArray:
 
 
 def in_the_past(shares: Shares, periods: int, *, first: int = 0) -> Placebos:
-    """A pretend test at each start from `first` on."""
+    """A pretend test at each start from `first` on. Periods before that chose the geos."""
     starts = np.arange(max(first, 4, round(_WARM_UP * shares.n_past)), shares.n_past - periods + 1)
     error, variance, restless = np.empty((3, len(starts)))
     if len(starts):
@@ -80,7 +82,7 @@ def in_the_past(shares: Shares, periods: int, *, first: int = 0) -> Placebos:
             restless[fold] = unrest(strays(misses[fold, 1:], precision)) / deviation[fold] ** 2
     actual = np.array([shares.share[start : start + periods, 0].mean() for start in starts])
     relative = error / np.maximum(actual - error, 0.05)
-    return Placebos(starts, periods, error, relative, variance, restless)
+    return Placebos(starts, periods, error, relative, variance, restless, first > 0)
 
 
 def calibrated(past: Placebos, variance: float, unrest_now: float | None, n_controls: int) -> Spread:
@@ -97,7 +99,8 @@ def calibrated(past: Placebos, variance: float, unrest_now: float | None, n_cont
     then = heed * past.unrest + (1 - heed) * usual
     now = usual if unrest_now is None else heed * unrest_now + (1 - heed) * usual
     own = float(np.mean(past.error**2 / (past.variance * then))) if len(past.starts) else 1.0
-    borrowed, doubt = (worth * peers / (peers + worth) for worth in (_AGAINST_NOISY, _AGAINST_QUIET))
+    against_quiet = _AGAINST_HELD_OUT if past.is_held_out else _AGAINST_QUIET
+    borrowed, doubt = (worth * peers / (peers + worth) for worth in (_AGAINST_NOISY, against_quiet))
     prior = doubt if own < 1 else borrowed
     multiple = (past.independent * own + prior) / max(past.independent + prior, 1e-9)
     return Spread(max(float(np.sqrt(variance * now * multiple)), 1e-9), past.independent + borrowed)

@@ -58,6 +58,6 @@ def _drift(shares: Shares, periods: int) -> FloatArray:
 
 def measure(treated: FloatArray, controls: FloatArray, periods: int, days: float, *, first: int) -> Precision:
     """A cell's precision, from pretend tests that start at `first` or later."""
-    shares = Shares.of(np.column_stack([treated, controls]), len(treated), days, in_index=slice(1, None))
+    shares = Shares.of(np.column_stack([treated, controls]), len(treated), days, n_treated=treated.shape[1])
     past = in_the_past(shares, periods, first=first)
     return Precision(calibrated(past, float(past.variance.mean()), None, controls.shape[1]), past)

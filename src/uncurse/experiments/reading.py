@@ -157,7 +157,7 @@ def _with_spend(
 def _reading(cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch, level: float) -> Reading:
     geos: BoolArray = cell.geos & stretch.is_usable
     found = counterfactual(
-        stretch.outcome[:, geos].sum(axis=1),
+        stretch.outcome[:, geos],
         stretch.outcome[:, protocol.control],
         stretch.n_past,
         panel.period_days,
