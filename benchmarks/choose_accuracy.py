@@ -5,8 +5,8 @@ import pandas as pd
 
 from benchmarks.harness import SHARED
 from uncurse.choosing.choose import choose
-from uncurse.inference.pooling.learned import pool
-from uncurse.inference.pooling.posterior import Noise
+from uncurse.choosing.shrinkage.learned import shrink
+from uncurse.choosing.shrinkage.posterior import Noise
 
 WORLDS = {
     "tied": lambda rng, n: np.zeros(n),
@@ -23,7 +23,9 @@ def simulate(world, n_options, n_studies, *, heavy_tails=True, seed=2):
     for _ in range(n_studies):
         truth = WORLDS[world](rng, n_options)
         estimates = truth + rng.standard_normal(n_options)
-        mean, _, low, high = pool(estimates, Noise(np.ones(n_options)), heavy_tails=heavy_tails).summary(0.95)
+        mean, _, low, high = shrink(estimates, Noise(np.ones(n_options)), heavy_tails=heavy_tails).summary(
+            0.95
+        )
         winner, covered = estimates.argmax(), (low <= truth) & (truth <= high)
         rows.append((mean[winner] - truth[winner], covered[winner], covered[0]))
     error, covers, covers_first = np.array(rows).T

@@ -9,10 +9,10 @@ from .experiments.designing import design
 from .experiments.reading import lift
 from .experiments.results import Design, Lift
 from .fitting.fit import fit
-from .formats.fitted_model import FittedModel
 from .formats.loading import load
 from .formats.tables.table import read_table
 from .inference.estimate import Estimate
+from .model.fitted import FittedModel
 from .planning.results.frontier import Frontier
 from .planning.results.plan import Plan
 from .planning.results.score import Score

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from uncurse.errors import InputError
-from uncurse.formats.fit_settings import FIT_OPTIONS, TABLE_OPTIONS, spelling_options
 from uncurse.formats.loading import load_model
+from uncurse.model.settings import FIT_OPTIONS, TABLE_OPTIONS, spelling_options
 from uncurse.names import require_distinct
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import trace_frontier
@@ -113,7 +113,7 @@ def audit(
         Those of `optimize`, apart from a budget or a goal.
     """
     from uncurse.auditing.running import check_request, run_audit
-    from uncurse.formats.fitted_model import FittedModel
+    from uncurse.model.fitted import FittedModel
 
     settings, others = _split(options)
     check_request(settings, refits, executor, scheduler)

@@ -33,3 +33,10 @@ class Displayable:
         from uncurse.report.html import summary
 
         return summary(document_of(self))
+
+
+def save_model(model: Any, path: Path) -> None:
+    """Write a fitted model's own file."""
+    from uncurse.formats.saved_model import write_saved_model
+
+    write_saved_model(model, path)

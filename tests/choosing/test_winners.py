@@ -4,7 +4,7 @@ import pytest
 
 from uncurse.choosing import winners
 from uncurse.choosing.choose import choose
-from uncurse.inference.pooling.posterior import Noise
+from uncurse.choosing.shrinkage.posterior import Noise
 
 
 def triple(estimate):

@@ -14,9 +14,9 @@ from uncurse.auditing.resimulating import one_draw, resimulate
 from uncurse.fitting.fit import fit_history
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.worlds import simulate
-from uncurse.formats.fit_settings import Settings
 from uncurse.formats.histories.writing import history_table
 from uncurse.model.effects import contribution, effects
+from uncurse.model.settings import FitSettings
 from uncurse.response.carryover import Carryover
 from uncurse.response.saturation import Family, Saturation
 from uncurse.response.window import replay
@@ -137,7 +137,7 @@ def test_spend_that_follows_the_season_is_not_credited_with_it():
 
 def test_the_same_seed_gives_the_same_model_on_any_number_of_cores(world):
     first, second, third = (
-        roas_draws(fit_history(world.history, Settings(**QUICK, validate=False, seed=seed, cores=cores)))
+        roas_draws(fit_history(world.history, FitSettings(**QUICK, validate=False, seed=seed, cores=cores)))
         for seed, cores in ((0, 1), (0, 2), (1, 2))
     )
     assert np.array_equal(first, second)
@@ -148,11 +148,11 @@ def test_the_first_fits_of_a_process_can_run_at_once():
     script = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from uncurse.fitting.fit import Settings, fit_history
+from uncurse.fitting.fit import FitSettings, fit_history
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.worlds import simulate
 sys.setswitchinterval(1e-5)
-history, settings = simulate(channels=2, years=1).history, Settings(draws=50, tune=50, retries=0)
+history, settings = simulate(channels=2, years=1).history, FitSettings(draws=50, tune=50, retries=0)
 def work(_):
     return fit_history(history, settings).channels[0].saturation.height.tobytes()
 print(len({*ThreadPoolExecutor(4).map(work, range(4)), work(0)}))
@@ -237,7 +237,7 @@ def test_a_fit_that_has_not_converged_tries_again(world, monkeypatch):
         return draws
 
     monkeypatch.setattr("uncurse.fitting.posterior.sample", stuck_at_first)
-    settings = Settings(**QUICK, validate=False)
+    settings = FitSettings(**QUICK, validate=False)
     assert fit_history(world.history, replace(settings, retries=0)).source.warnings
     again = fit_history(world.history, settings)
     assert again.diagnostics.attempts > 1

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import uncurse
-from uncurse.formats.fit_trust import Evidence, trust_in
 from uncurse.inference.vagueness import is_prior_led
+from uncurse.model.trust import FitFigures, trust_in
 
-SOUND = Evidence(
+SOUND = FitFigures(
     outcome="revenue",
     fit_error=0.02,
     flat_error=0.1,

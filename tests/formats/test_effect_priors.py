@@ -12,7 +12,7 @@ from scipy import stats
 from uncurse import load
 from uncurse.formats.models.effect_priors import effect_prior
 from uncurse.formats.models.labelled import LiveGroup
-from uncurse.formats.models.meridian.priors import laws_of_message, laws_of_object
+from uncurse.formats.models.meridian.priors import distributions_of_message, distributions_of_object
 from uncurse.formats.models.meridian.schema import new_message
 from uncurse.formats.models.pymc_marketing.saved import SavedMMM
 from uncurse.planning.pooling.factors import pooling_of
@@ -21,13 +21,13 @@ from uncurse.response.window import replay
 PYMC, MERIDIAN = "pymc-marketing-1.3.0", "meridian-2.1.0"
 
 
-def assert_is_density(prior, law, draws):
+def assert_is_density(prior, distribution, draws):
     """On the logarithm of the draws, up to a constant."""
-    assert np.ptp(prior.log_density - law.logpdf(draws) - np.log(draws)) < 1e-5
+    assert np.ptp(prior.log_density - distribution.logpdf(draws) - np.log(draws)) < 1e-5
 
 
 @pytest.mark.parametrize(
-    ("family", "parameters", "law"),
+    ("family", "parameters", "distribution"),
     [
         ("LogNormal", {"mu": 0.2, "sigma": 0.9}, stats.lognorm(0.9, scale=np.exp(0.2))),
         ("HalfNormal", {"sigma": 2}, stats.halfnorm(scale=2)),
@@ -41,12 +41,14 @@ def assert_is_density(prior, law, draws):
         ("HalfCauchy", {"beta": 2}, stats.halfcauchy(scale=2)),
     ],
 )
-def test_density_and_spread(family, parameters, law):
-    draws = law.rvs(50, random_state=0)
+def test_density_and_spread(family, parameters, distribution):
+    draws = distribution.rvs(50, random_state=0)
     prior = effect_prior(family, parameters, draws[:, None])
-    assert_is_density(prior, law, draws)
-    if np.isfinite(law.std()):
-        assert prior.spread == pytest.approx(np.log1p(law.var() / law.mean() ** 2) ** 0.5, rel=1e-3)
+    assert_is_density(prior, distribution, draws)
+    if np.isfinite(distribution.std()):
+        assert prior.spread == pytest.approx(
+            np.log1p(distribution.var() / distribution.mean() ** 2) ** 0.5, rel=1e-3
+        )
 
 
 @pytest.mark.parametrize(
@@ -122,14 +124,14 @@ def test_meridian_default_priors(name, tmp_path):
         if model.source.is_money:
             assert (sd, np.log(median)) == pytest.approx((0.9, 0.2), abs=1e-3)
         else:  # all media's contribution has an SD of half its mean
-            law = stats.lognorm(sd, scale=median)
-            assert law.std() * np.linalg.norm(spends) == pytest.approx(
-                law.mean() * spends.sum() / 2, rel=1e-3
+            distribution = stats.lognorm(sd, scale=median)
+            assert distribution.std() * np.linalg.norm(spends) == pytest.approx(
+                distribution.mean() * spends.sum() / 2, rel=1e-3
             )
 
 
 def test_meridian_priors_by_channel_from_a_file_and_from_the_object():
-    saved = new_message("Law")
+    saved = new_message("Distribution")
     saved.distribution_type = "IndependentMultivariateDistribution"
     parts = saved.parameters.add(key="distributions").value.list_value.values
     gamma, log_normal, other = (parts.add().distribution_value for _ in range(3))
@@ -156,5 +158,5 @@ def test_meridian_priors_by_channel_from_a_file_and_from_the_object():
         ("LogNormal", {"mu": 1, "sigma": 0.25}),
         ("", {}),
     ]
-    assert laws_of_message(saved) == expected
-    assert laws_of_object(made(saved.distribution_type, distributions=live)) == expected
+    assert distributions_of_message(saved) == expected
+    assert distributions_of_object(made(saved.distribution_type, distributions=live)) == expected

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 
 from uncurse.errors import InputError
 from uncurse.fitting.worlds import simulate
-from uncurse.model.baseline.baseline import PARTS, Baseline, Design
+from uncurse.model.baseline.baseline import PARTS, Baseline, BaselineDesign
 from uncurse.model.baseline.calendar import country_code, events
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.learning import first_guess, learn, noise_variance
@@ -26,7 +26,7 @@ def dense(covariance):
 
 
 def learned(history, n_steps=15):
-    design = Design.of(history)
+    design = BaselineDesign.of(history)
     rest = design.frame.outcome
     nothing = np.zeros((1, *rest.shape))
     start = Baseline(design, first_guess(design, rest, Priors()), nothing, design.drift_kernel(nothing))

@@ -55,8 +55,11 @@ class Case:
             )
         return np.concatenate([spend - self.lower, self.upper - spend, [self.budget - spend.sum()], rows])
 
-    def allows(self, spend, slack=1e-8):
-        return self.slacks(spend).min() >= -slack and ((spend <= slack) | (spend >= self.least - slack)).all()
+    def allows(self, spend, tolerance=1e-8):
+        return (
+            self.slacks(spend).min() >= -tolerance
+            and ((spend <= tolerance) | (spend >= self.least - tolerance)).all()
+        )
 
     def arguments(self, money=1.0, size=1.0, order=None):
         channels = [

@@ -8,8 +8,8 @@ from benchmarks import curse_of_draws as curse
 slow = pytest.mark.slow
 
 
-def agrees(mean, expected, slack=0.0):
-    return abs(mean.value - expected) <= 3.5 * mean.error + slack
+def agrees(mean, expected, tolerance=0.0):
+    return abs(mean.value - expected) <= 3.5 * mean.error + tolerance
 
 
 def is_above(mean, floor):

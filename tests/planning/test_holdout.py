@@ -131,11 +131,9 @@ def test_the_worth_of_learning_a_return_matches_the_closed_form():
     """With one uncertain channel, knowing it is knowing everything; the others teach nothing."""
     heights = np.column_stack([np.random.default_rng(0).normal(7, 1, 3000), np.full((3000, 2), 6.0)])
     plan = plan_for(heights, test_precision=1 / 7)
-    (lesson,) = plan.what_to_test
-    assert lesson.channel == "A"
-    assert lesson.value_of_knowing == approx(
+    (test,) = plan.what_to_test
+    assert test.channel == "A"
+    assert test.value_of_knowing == approx(
         plan.expected_regret, rel=0.08
     )  # eight strata lose 5% of the variance
-    assert lesson.value_of_test == approx(
-        lesson.value_of_knowing / 2, rel=0.05
-    )  # as noisy as the prior is wide
+    assert test.value_of_test == approx(test.value_of_knowing / 2, rel=0.05)  # as noisy as the prior is wide

@@ -10,11 +10,11 @@ from builders import MONEY, random_model
 
 import uncurse
 from uncurse.auditing.result import Audit
-from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Trial
+from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Refit
 from uncurse.data.history import History
-from uncurse.formats.fit_settings import Settings
-from uncurse.formats.fit_trust import graded
-from uncurse.formats.fitted_model import Diagnostics, FittedModel
+from uncurse.model.fitted import Diagnostics, FittedModel
+from uncurse.model.settings import FitSettings
+from uncurse.model.trust import graded
 from uncurse.response.source import Source
 
 # Text that means something to a browser, a spreadsheet, a terminal, JavaScript and the workbook's writer.
@@ -43,7 +43,7 @@ def fitted():
         model.source,
         model.geos,
         history=History(model.dates, outcome, spend, geos=model.geos),
-        settings=Settings(seed=3),
+        settings=FitSettings(seed=3),
         diagnostics=Diagnostics(812.4, 1.0042, 0, 1, 0.021, 0.02, 0.1, 13, 0.034, 0.09),
         baseline=baseline,
         contributions={name: 2 * money for name, money in spend.items()},
@@ -55,7 +55,7 @@ def audited():
     """Made by hand too, with one failed refit."""
     plan, rng = uncurse.optimize(curves(NAMES[:3])), np.random.default_rng(0)
     trials = [
-        Trial(
+        Refit(
             world,
             claimed=claim,
             claimed_low=claim - 900,
@@ -66,7 +66,7 @@ def audited():
         for world, mean in ((AS_FITTED, 1500), (NO_GAIN, -600))
         for claim in rng.gamma(3, 600, 20)
     ]
-    return Audit.of(plan, [*trials, Trial(NO_GAIN, error="<b>failed")])
+    return Audit.of(plan, [*trials, Refit(NO_GAIN, error="<b>failed")])
 
 
 def estimates(n_options, n_groups=1):

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from uncurse import InputError, choose
-from uncurse.formats.fit_trust import graded
+from uncurse.model.trust import graded
 from uncurse.report import workbook
 
 

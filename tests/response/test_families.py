@@ -5,8 +5,8 @@ import pytest
 from builders import channel, model
 from scipy.special import expit
 
+from uncurse.response.by_period import period_surface
 from uncurse.response.saturation import Family, saturate_each
-from uncurse.response.schedule import schedule_of
 from uncurse.response.window import Window
 
 FORMULAS = {
@@ -46,7 +46,9 @@ def test_value_and_slope(family):
 
 @pytest.mark.parametrize("family", [Family.HILL, Family.SIGMOID])
 def test_the_envelope_is_concave_and_touches_from_above(family):
-    schedule = schedule_of(model(channel("A", [1, 1], family, 1, shape=3)), Window(periods=1), by_month=False)
+    schedule = period_surface(
+        model(channel("A", [1, 1], family, 1, shape=3)), Window(periods=1), by_month=False
+    )
     spend, draws = np.linspace(0, 12, 500)[:, None], np.zeros(500, dtype=int)
     (true, _), (envelope, slope) = schedule.total(spend, draws), schedule.envelope().total(spend, draws)
     assert (envelope >= true - 1e-12).all()

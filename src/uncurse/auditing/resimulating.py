@@ -8,8 +8,8 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
 from uncurse.fitting.lifts import lift_of
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.model.effects import contribution, multiplier_of
+from uncurse.model.fitted import FittedModel
 from uncurse.response.carryover import by_draw
 from uncurse.response.model import Channel, MediaModel
 

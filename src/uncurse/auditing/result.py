@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Trial
+from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Refit
 from uncurse.errors import UncurseError
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.results.base import Context, Result, Uplift, as_frame, as_plain
@@ -56,11 +56,11 @@ class Audit(Result):
     n_refits: int
     n_failed: int
     n_unconverged: int
-    trials: tuple[Trial, ...]
+    trials: tuple[Refit, ...]
     context: Context = field(repr=False)
 
     @classmethod
-    def of(cls, plan: Plan, trials: list[Trial]) -> "Audit":
+    def of(cls, plan: Plan, trials: list[Refit]) -> "Audit":
         errors = Counter(trial.error for trial in trials if trial.error)
         fitted, null = (
             np.array(

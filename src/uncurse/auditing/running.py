@@ -7,10 +7,10 @@ from dataclasses import replace
 from numbers import Integral
 
 from uncurse.auditing.result import Audit
-from uncurse.auditing.trials import Job, Trial, run
+from uncurse.auditing.trials import Job, Refit, run
 from uncurse.errors import InputError
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.formats.plan_table import read_patterns
+from uncurse.model.fitted import FittedModel
 from uncurse.parallel import n_cores
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
@@ -49,7 +49,7 @@ def run_audit(
             for future in futures:
                 future.cancel()  # after an interrupt, so that only the running refits are waited for
     trials = [
-        Trial(job.world, error=f"{type(error).__name__}: {error}")
+        Refit(job.world, error=f"{type(error).__name__}: {error}")
         if (error := future.exception())
         else future.result()
         for job, future in zip(jobs, futures, strict=True)

@@ -8,8 +8,8 @@ from uncurse.arrays import ratio
 from uncurse.auditing.resimulating import one_draw, resimulate
 from uncurse.data.history import History
 from uncurse.fitting.fit import fit_history
-from uncurse.formats.fit_settings import Settings as FitSettings
-from uncurse.formats.fitted_model import FittedModel
+from uncurse.model.fitted import FittedModel
+from uncurse.model.settings import FitSettings
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
@@ -22,7 +22,7 @@ _SHORT_FIT = {"chains": 2, "draws": 150, "tune": 200, "retries": 1, "validate": 
 
 
 @dataclass(frozen=True)
-class Trial:
+class Refit:
     """What one refit's plan claimed, with its interval, and what it truly brings; or why it failed."""
 
     world: str
@@ -55,13 +55,13 @@ class Job:
 
 
 @single_threaded_blas()
-def run(job: Job) -> Trial:
+def run(job: Job) -> Refit:
     refitted = fit_history(job.history, job.fitting)
     plan, truth = best_plan(Problem.of(refitted, job.planning)), _plainly(job.truth, job.planning).task
     gain = truth.surface.total(np.array([arm.spend for arm in plan.channels]))[0] - truth.today_total
     claim = plan.expected_uplift
     assert claim is not None
-    return Trial(job.world, claim.mean, claim.low, claim.high, float(gain[0]), not refitted.source.warnings)
+    return Refit(job.world, claim.mean, claim.low, claim.high, float(gain[0]), not refitted.source.warnings)
 
 
 def levelled(truth: MediaModel, planning: Settings) -> MediaModel:

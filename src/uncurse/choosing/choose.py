@@ -8,9 +8,9 @@ from numbers import Integral
 from typing import Any
 
 from uncurse.choosing import priors
+from uncurse.choosing.candidates import Criteria, problems_of
 from uncurse.choosing.decision import decide, prior_free
 from uncurse.choosing.notes import notes_on
-from uncurse.choosing.problem import Question, problems_of
 from uncurse.choosing.resampling import cross_fitted
 from uncurse.choosing.result import Choice
 from uncurse.errors import InputError
@@ -95,17 +95,17 @@ def choose(
     )
     if prior == "nonparametric":  # which may find several clusters, each with its own centre
         problems = [replace(problem, common_rate=None) for problem in problems]
-    question = Question(level, top, _status_quo(data, status_quo), bootstrap, len(problems), seed)
-    rates = cross_fitted(problems, data, question) if crossfit else [None] * len(problems)
+    criteria = Criteria(level, top, _status_quo(data, status_quo), bootstrap, len(problems), seed)
+    rates = cross_fitted(problems, data, criteria) if crossfit else [None] * len(problems)
     posteriors = (
         (partial(priors.stated, each, data, belief) for each in problems)
         if belief
         else priors.learned(problems, prior, seed)
     )
-    parts = zip(problems, posteriors, prior_free(problems, question), rates, strict=True)
-    groups = tuple(in_batches(lambda part: decide(question, *part), parts, len(problems)))
-    notes = (*notes_on(problems, groups, prior, question), *data.notes)
-    return Choice(level, groups, prior, lower_is_better, problems[0].is_rate, question.status_quo, notes)
+    parts = zip(problems, posteriors, prior_free(problems, criteria), rates, strict=True)
+    groups = tuple(in_batches(lambda part: decide(criteria, *part), parts, len(problems)))
+    notes = (*notes_on(problems, groups, prior, criteria), *data.notes)
+    return Choice(level, groups, prior, lower_is_better, problems[0].is_rate, criteria.status_quo, notes)
 
 
 def _status_quo(data: Estimates, given: float | str | None) -> float | str | None:

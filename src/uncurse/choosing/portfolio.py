@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.choosing.problem import place_of
+from uncurse.choosing.candidates import place_of
 from uncurse.display import Displayable
 from uncurse.errors import InputError
 from uncurse.formats.estimates import read_estimates

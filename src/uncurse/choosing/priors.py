@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uncurse.arrays import LARGEST, FloatArray
+from uncurse.choosing.candidates import Candidates
 from uncurse.choosing.covariance import given_correlation
-from uncurse.choosing.problem import Problem
 from uncurse.choosing.rates import BetaPosterior
+from uncurse.choosing.shrinkage.normal import plug_in, under_prior
+from uncurse.choosing.shrinkage.posterior import Noise, OptionPosterior, Pending
 from uncurse.errors import InputError
 from uncurse.formats.estimates import Estimates
-from uncurse.inference.pooling.normal import plug_in, under_prior
-from uncurse.inference.pooling.posterior import Noise, Pending, Posterior
 
 LEARNED = ("robust", "normal", "plug-in", "nonparametric")
 _FEWEST_NONPARAMETRIC = 200
@@ -47,33 +47,35 @@ def stated_belief(data: Estimates, mean: float | None, sd: float | None, correla
     return Belief(means, sds, correlation)
 
 
-def learned(problems: list[Problem], prior: str, seed: int) -> Iterable[Pending]:
+def learned(by_group: list[Candidates], prior: str, seed: int) -> Iterable[Pending]:
     """Each group's posterior under one of the `LEARNED` priors."""
     if prior == "plug-in":
-        return (partial(plug_in, problem.values, problem.value_noise) for problem in problems)
-    from uncurse.inference.pooling.learned import pool_groups, pool_nonparametric  # loads numba
+        return (partial(plug_in, candidates.values, candidates.value_noise) for candidates in by_group)
+    from uncurse.choosing.shrinkage.learned import shrink_groups, shrink_nonparametric  # loads numba
 
-    values, noises = [p.values for p in problems], [p.value_noise for p in problems]
+    values, noises = [p.values for p in by_group], [p.value_noise for p in by_group]
     if prior != "nonparametric":
-        return pool_groups(values, noises, heavy_tails=prior == "robust", seed=seed)
+        return shrink_groups(values, noises, heavy_tails=prior == "robust", seed=seed)
     if min(map(len, values)) < _FEWEST_NONPARAMETRIC or any(noise.matrix is not None for noise in noises):
         raise InputError(
             f"A nonparametric prior needs at least {_FEWEST_NONPARAMETRIC} options in each group, and errors "
             "that are independent or share a control. Leave out --prior to use the default."
         )
-    return (partial(pool_nonparametric, *group) for group in zip(values, noises, strict=True))
+    return (partial(shrink_nonparametric, *group) for group in zip(values, noises, strict=True))
 
 
-def stated(problem: Problem, data: Estimates, belief: Belief) -> Posterior:
+def stated(candidates: Candidates, data: Estimates, belief: Belief) -> OptionPosterior:
     """The posterior under a normal prior, or with counts under the beta prior that has its moments."""
-    mean, sd = belief.means[problem.rows], belief.sds[problem.rows]
+    mean, sd = belief.means[candidates.rows], belief.sds[candidates.rows]
     if data.successes is None or data.trials is None:
         prior = Noise(sd**2)
         if belief.correlation is not None:
-            in_table_order = sd[np.argsort(problem.order)]
-            matrix = given_correlation(belief.correlation, problem.names, in_table_order, "prior correlation")
-            prior = problem.sorted_noise(matrix)
-        return under_prior(problem.values, problem.value_noise, problem.sign * mean, prior)
+            in_table_order = sd[np.argsort(candidates.order)]
+            matrix = given_correlation(
+                belief.correlation, candidates.names, in_table_order, "prior correlation"
+            )
+            prior = candidates.sorted_noise(matrix)
+        return under_prior(candidates.values, candidates.value_noise, candidates.sign * mean, prior)
     if belief.correlation is not None:
         raise InputError("A prior correlation needs normal errors. Give the rates as estimate and se.")
     if (is_wide := ~(sd**2 < mean * (1 - mean))).any():
@@ -82,5 +84,5 @@ def stated(problem: Problem, data: Estimates, belief: Belief) -> Posterior:
             "With counts, give both as fractions, such as 0.05 and 0.01."
         )
     weight = 1 / np.maximum(sd**2 / (mean * (1 - mean)), 1e-14) - 1
-    successes, trials = data.successes[problem.rows], data.trials[problem.rows]
-    return BetaPosterior(weight * mean + successes, weight * (1 - mean) + trials - successes, problem.sign)
+    successes, trials = data.successes[candidates.rows], data.trials[candidates.rows]
+    return BetaPosterior(weight * mean + successes, weight * (1 - mean) + trials - successes, candidates.sign)

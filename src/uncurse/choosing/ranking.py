@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.inference.pooling.posterior import Posterior
+from uncurse.choosing.shrinkage.posterior import OptionPosterior
 from uncurse.parallel import in_order
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ _WORK = 2_000_000  # numbers drawn at a time
 _FEWEST_DRAWS, _MOST_DRAWS = 200, 40_000
 
 
-def contenders(posterior: Posterior, means: FloatArray, top: int, rng: np.random.Generator) -> IntArray:
+def contenders(posterior: OptionPosterior, means: FloatArray, top: int, rng: np.random.Generator) -> IntArray:
     """All options but those whose chances of being among the top add up to less than the draws can show."""
     if len(means) <= max(_FEW, 2 * top):
         return np.arange(len(means))
@@ -29,7 +29,7 @@ def contenders(posterior: Posterior, means: FloatArray, top: int, rng: np.random
 
 def over_draws(
     work: Callable[[FloatArray], T],
-    posterior: Posterior,
+    posterior: OptionPosterior,
     options: IntArray,
     n_groups: int,
     rng: np.random.Generator,

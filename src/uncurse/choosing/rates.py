@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.inference.pooling.posterior import Summary
+from uncurse.choosing.shrinkage.posterior import Summary
 
 _RARE = 8  # expected successes under which the angle's bias is worth removing
 

@@ -3,30 +3,30 @@
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.choosing.problem import Problem, Question
+from uncurse.choosing.candidates import Candidates, Criteria
 from uncurse.choosing.ranking import contenders, over_draws
+from uncurse.choosing.shrinkage.normal import NormalPosterior
 from uncurse.errors import InputError
 from uncurse.formats.estimates import Estimates
-from uncurse.inference.pooling.normal import NormalPosterior
 
 _MOST_TRIALS = 10**9 - 1  # of NumPy's hypergeometric sampler
 
 
-def bootstrapped(problem: Problem, question: Question) -> float:
+def bootstrapped(candidates: Candidates, criteria: Criteria) -> float:
     """The winner's estimate less its expected error, were the study repeated with the estimates as true."""
-    estimates, rng = problem.estimates, question.rng()
-    repeats = NormalPosterior.around(estimates, problem.noise)
+    estimates, rng = candidates.estimates, criteria.rng()
+    repeats = NormalPosterior.around(estimates, candidates.noise)
     options = contenders(repeats, estimates, 1, rng)
 
     def errors(draws: FloatArray) -> FloatArray:
         return draws.max(axis=0) - estimates[options][draws.argmax(axis=0)]
 
-    optimism = np.concatenate(list(over_draws(errors, repeats, options, question.n_groups, rng))).mean()
-    value = problem.sign * float(estimates[0] - optimism)
-    return min(max(value, 0.0), 1.0) if problem.is_rate else value
+    optimism = np.concatenate(list(over_draws(errors, repeats, options, criteria.n_groups, rng))).mean()
+    value = candidates.sign * float(estimates[0] - optimism)
+    return min(max(value, 0.0), 1.0) if candidates.is_rate else value
 
 
-def cross_fitted(problems: list[Problem], data: Estimates, question: Question) -> list[float]:
+def cross_fitted(by_group: list[Candidates], data: Estimates, criteria: Criteria) -> list[float]:
     """Each group's rate, picked on a random four fifths of the trials and valued on the rest; averaged."""
     if data.successes is None or data.trials is None:
         raise InputError(
@@ -37,15 +37,15 @@ def cross_fitted(problems: list[Problem], data: Estimates, question: Question) -
         raise InputError(
             f"Cross-fitting needs from 2 to {_MOST_TRIALS:,} trials, unlike {place}. Try --bootstrap."
         )
-    is_flipped = problems[0].sign < 0
+    is_flipped = by_group[0].sign < 0
     good = data.trials - data.successes if is_flipped else data.successes
-    rates = [_held_out_rate(good[each.rows], data.trials[each.rows], question) for each in problems]
+    rates = [_held_out_rate(good[each.rows], data.trials[each.rows], criteria) for each in by_group]
     return [1 - rate for rate in rates] if is_flipped else rates
 
 
-def _held_out_rate(successes: FloatArray, trials: FloatArray, question: Question) -> float:
-    n_splits = min(max(1_000_000 // (len(trials) * question.n_groups), 20), 20_000)
-    rng = question.rng()
+def _held_out_rate(successes: FloatArray, trials: FloatArray, criteria: Criteria) -> float:
+    n_splits = min(max(1_000_000 // (len(trials) * criteria.n_groups), 20), 20_000)
+    rng = criteria.rng()
     hits, held = successes.astype(np.int64), np.maximum(trials // 5, 1).astype(np.int64)
     values = []
     for block in np.array_split(np.arange(n_splits), min(n_splits, 1 + n_splits * len(hits) // 2_000_000)):

@@ -58,7 +58,7 @@ class Winner:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class GroupChoice:
     """One decision. Index it by an option's name, or iterate over it, for `Option`s.
 
     Attributes
@@ -121,7 +121,9 @@ class Group:
         return len(self.names)
 
     def __repr__(self) -> str:
-        return f"Group(choice={self.choice!r}, naive_choice={self.naive_choice!r}, {len(self):,} options)"
+        return (
+            f"GroupChoice(choice={self.choice!r}, naive_choice={self.naive_choice!r}, {len(self):,} options)"
+        )
 
     def to_dict(self, part: slice = slice(None)) -> dict[str, Any]:
         """The decision, with all of its options or a part of them."""
@@ -165,7 +167,7 @@ class Choice(Displayable):
     """
 
     level: float
-    groups: tuple[Group, ...]
+    groups: tuple[GroupChoice, ...]
     prior: str
     lower_is_better: bool
     is_rate: bool
@@ -173,7 +175,7 @@ class Choice(Displayable):
     notes: tuple[str, ...]
 
     @property
-    def group(self) -> Group:
+    def group(self) -> GroupChoice:
         """The decision in a table that holds only one."""
         if len(self.groups) > 1:
             raise InputError(f"This table has {len(self.groups):,} groups. Take one from `groups`.")
@@ -189,7 +191,7 @@ class Choice(Displayable):
         """The mean over groups."""
         return float(np.mean([group.expected_disappointment for group in self.groups]))
 
-    def best_first(self, group: Group) -> IntArray:
+    def best_first(self, group: GroupChoice) -> IntArray:
         """The places of a group's options, from the best adjusted value down."""
         return np.argsort(group.columns["adjusted"] * (1 if self.lower_is_better else -1), kind="stable")
 

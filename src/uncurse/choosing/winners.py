@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 from uncurse.arrays import FloatArray
-from uncurse.inference.pooling.posterior import Noise, matrix_root
+from uncurse.choosing.shrinkage.posterior import Noise, matrix_root
 
 # An exact tie comes of rounding or of counts, and would put the conditional estimate at minus infinity.
 TIE, TIE_LEAD = 1e-4, 0.05

@@ -71,9 +71,9 @@ def command(
     """Pick the best of several estimates, and say what it is really worth."""
     from uncurse.choosing.choose import choose
     from uncurse.choosing.result import Choice
-    from uncurse.formats.fit_settings import spelling_options
     from uncurse.formats.tables.number_spellings import parse_number, spelling_of
     from uncurse.formats.tables.table import read_table
+    from uncurse.model.settings import spelling_options
 
     matrices = {"covariance": covariance, "correlation": correlation, "prior_correlation": prior_correlation}
 

@@ -31,7 +31,7 @@ def command(
     """Fit a marketing mix model to a history."""
     from uncurse.fitting.fit import fit
     from uncurse.formats.atomic import require_new_output
-    from uncurse.formats.fitted_model import REPORT_SUFFIXES, FittedModel
+    from uncurse.model.fitted import REPORT_SUFFIXES, FittedModel
 
     inputs = groups.input_files(history, options["lift_tests"])
     if history.suffix.lower() == ".nc":

@@ -9,9 +9,9 @@ from uncurse.errors import InputError
 from uncurse.experiments.gaps import filled
 from uncurse.experiments.geos import names_in
 from uncurse.experiments.worth import Appraiser
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.formats.histories.vocabulary import stem
 from uncurse.formats.loading import load_model
+from uncurse.model.fitted import FittedModel
 from uncurse.names import match
 from uncurse.response.model import MediaModel
 

@@ -21,7 +21,7 @@ from uncurse.response.dates import cadence_of
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable as Table
 
 _MOST_DRAWS = 4000
 _RESULTS = 256

@@ -8,8 +8,8 @@ from uncurse.arrays import FloatArray
 from uncurse.data.history import History
 from uncurse.fitting.findings import findings_of
 from uncurse.fitting.posterior import Posterior, rough_posterior
-from uncurse.formats.fit_settings import Settings
-from uncurse.formats.fitted_model import Diagnostics
+from uncurse.model.fitted import Diagnostics
+from uncurse.model.settings import FitSettings
 
 _HOLDOUT_DAYS = 91
 
@@ -36,7 +36,7 @@ def _error(actual: FloatArray, expected: FloatArray) -> float:
     return float(np.abs(np.nansum(actual - expected, axis=1)).sum() / (np.nansum(np.abs(actual)) or 1.0))
 
 
-def _validated(found: Diagnostics, history: History, settings: Settings) -> Diagnostics:
+def _validated(found: Diagnostics, history: History, settings: FitSettings) -> Diagnostics:
     """Forecast the last quarter from a short fit that is not shown its outcome."""
     seen = np.flatnonzero(history.observed.any(axis=1))
     n_held = max(1, min(round(_HOLDOUT_DAYS / history.period_days), len(seen) // 5))

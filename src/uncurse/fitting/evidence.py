@@ -10,12 +10,12 @@ from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.history import History
 from uncurse.fitting.demand import HABITS, biases, is_tied_to_sales, signs_of_demand, untied
 from uncurse.fitting.lifts import candidate_lifts, variance_today
-from uncurse.fitting.media import Medium, lags_of, medium_of, unit_return
+from uncurse.fitting.media import MediaSeries, lags_of, series_of, unit_return
 from uncurse.fitting.sampling.records import Beliefs, Evidence, Guide
-from uncurse.formats.fit_settings import Settings
-from uncurse.model.baseline.baseline import Design
+from uncurse.model.baseline.baseline import BaselineDesign
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.forms import Forms
+from uncurse.model.settings import FitSettings
 from uncurse.parallel import in_order
 
 _RANGE_IN_SDS = 2 * NormalDist().inv_cdf(0.95)
@@ -36,16 +36,16 @@ class Inputs:
     """
 
     history: History
-    settings: Settings
-    design: Design
+    settings: FitSettings
+    design: BaselineDesign
     forms: Forms
-    media: tuple[Medium, ...]
+    media: tuple[MediaSeries, ...]
     is_tied: BoolArray
     signs: FloatArray
 
     @classmethod
-    def of(cls, history: History, settings: Settings) -> "Inputs":
-        design, n_lags = Design.of(history), lags_of(history, settings.max_lag)
+    def of(cls, history: History, settings: FitSettings) -> "Inputs":
+        design, n_lags = BaselineDesign.of(history), lags_of(history, settings.max_lag)
         forms = Forms.of(
             settings.carryover, settings.saturation, settings.priors, n_lags, history.period_days / 7
         )
@@ -57,7 +57,7 @@ class Inputs:
                 (name, untied(x) if flat else x) for (name, x), flat in zip(series.items(), tied, strict=True)
             ]
 
-        media = in_order(lambda named: medium_of(*named, history, design.frame, forms), shown(history.media))
+        media = in_order(lambda named: series_of(*named, history, design.frame, forms), shown(history.media))
         signs = [signs_of_demand(x, design.frame) for _, x in shown({**history.spend, **history.organic})]
         return cls(history, settings, design, forms, tuple(media), np.array(tied), np.array(signs))
 

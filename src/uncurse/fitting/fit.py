@@ -8,20 +8,20 @@ import numpy as np
 
 from uncurse.data.history import History
 from uncurse.errors import InputError
-from uncurse.formats.fit_settings import (
-    FIT_OPTIONS,
-    MODEL_OPTIONS,
-    ROLE_OPTIONS,
-    TABLE_OPTIONS,
-    Settings,
-    spelling_options,
-)
-from uncurse.formats.fit_trust import graded
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.inference.convergence import describe_convergence
 from uncurse.inference.estimate import require_level
 from uncurse.model.baseline.calendar import country_code
+from uncurse.model.fitted import FittedModel
+from uncurse.model.settings import (
+    FIT_OPTIONS,
+    MODEL_OPTIONS,
+    ROLE_OPTIONS,
+    TABLE_OPTIONS,
+    FitSettings,
+    spelling_options,
+)
+from uncurse.model.trust import graded
 from uncurse.names import match
 from uncurse.parallel import single_threaded_blas
 from uncurse.response.source import Source
@@ -94,10 +94,10 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     return fit_history(history, settings, level=level)
 
 
-def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
+def prepare(source: Any, **options: Any) -> tuple[History, FitSettings]:
     """Read a source and `fit`'s options. A `History` is taken as it is."""
     from uncurse.formats.histories.lift_tests import channel_named, read_lift_tests
-    from uncurse.formats.histories.options import Options
+    from uncurse.formats.histories.options import HistoryOptions
     from uncurse.formats.histories.reading import read_history
     from uncurse.formats.histories.small_channels import with_small_channels_grouped
     from uncurse.formats.tables.table import Table, read_table
@@ -108,7 +108,7 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
     def among(names: Sequence[str]) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}
 
-    settings, history = Settings(**among((*MODEL_OPTIONS, "seed"))), source
+    settings, history = FitSettings(**among((*MODEL_OPTIONS, "seed"))), source
     if not isinstance(history, History):
         table = read_table(source, **among(TABLE_OPTIONS))
         # The commands that plan have opened the table already, to see what it holds.
@@ -119,7 +119,7 @@ def prepare(source: Any, **options: Any) -> tuple[History, Settings]:
         history = read_lift_tests(tests, history)
     ranges = _ranges(given.get("roas_priors", {}))
     priors = {channel_named(name, history): ends for name, ends in ranges.items()}
-    if not isinstance(source, History) and not Options(**among(ROLE_OPTIONS)).keeps("small"):
+    if not isinstance(source, History) and not HistoryOptions(**among(ROLE_OPTIONS)).keeps("small"):
         history = with_small_channels_grouped(history, spared=priors)
     if "country" in given:
         history = replace(history, country=country_code(given["country"]))
@@ -152,7 +152,7 @@ def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[
         ) from None
 
 
-def fit_history(history: History, settings: Settings, *, level: float = 0.9) -> FittedModel:
+def fit_history(history: History, settings: FitSettings, *, level: float = 0.9) -> FittedModel:
     """Fit a history in memory. The result depends on nothing but the history and the settings."""
     _require_fittable(history, settings)
     # Importing these loads the compiler, which bad input should not have to wait for.
@@ -206,7 +206,7 @@ def fit_history(history: History, settings: Settings, *, level: float = 0.9) -> 
     return graded(model)
 
 
-def _require_fittable(history: History, settings: Settings) -> None:
+def _require_fittable(history: History, settings: FitSettings) -> None:
     n_periods, n_geos = int(history.observed.any(axis=1).sum()), history.outcome.shape[1]
     unit = history.cadence.name
     if not history.spend:

@@ -18,7 +18,7 @@ _RANK = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Medium:
+class MediaSeries:
     """One paid or organic series. Amounts of outcome are in multiples of its national mean.
 
     Attributes
@@ -68,7 +68,7 @@ def unit_return(history: History, frame: Timeframe) -> float:
     return float(recent[0] / recent[1])
 
 
-def medium_of(name: str, values: FloatArray, history: History, frame: Timeframe, forms: Forms) -> Medium:
+def series_of(name: str, values: FloatArray, history: History, frame: Timeframe, forms: Forms) -> MediaSeries:
     """The candidates of a medium whose effect the history shows through `values` (period, geo)."""
     sizes, n_periods = history.sizes, len(values)
     series = with_lead_in(values, forms.n_lags).T / sizes[:, None]
@@ -90,7 +90,7 @@ def medium_of(name: str, values: FloatArray, history: History, frame: Timeframe,
         effects[i], slope = forms.saturated(stock)
         slopes[i] = sizes @ slope * current
     mix, basis = _compressed(effects.reshape(-1, frame.outcome.size))
-    return Medium(
+    return MediaSeries(
         name,
         name in history.spend,
         typical * sizes,

@@ -8,13 +8,13 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
 from uncurse.fitting.evidence import Inputs
-from uncurse.fitting.rounds import Estimates, Round, settled
+from uncurse.fitting.rounds import MediaEstimates, Round, settled
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.sampling.records import NO_BIAS, State
-from uncurse.formats.fit_settings import Settings
 from uncurse.inference.convergence import bulk_ess, rhat
 from uncurse.model.baseline.learning import slope_evidence
 from uncurse.model.effects import saturated, with_lead_in
+from uncurse.model.settings import FitSettings
 from uncurse.response.model import Channel
 
 _SWEEPS = 6  # to a draw, and three times as many at each new attempt
@@ -35,7 +35,7 @@ class Posterior:
         return self.last.before.inputs
 
     @cached_property
-    def media(self) -> Estimates:
+    def media(self) -> MediaEstimates:
         return self.last.after(self.draws)
 
     @cached_property
@@ -127,7 +127,7 @@ class Posterior:
     def _geo_effects(self) -> tuple[FloatArray, FloatArray]:
         """The mean and the variance of those multiples, shape (medium, geo)."""
         baseline, frame = self.last.baseline, self.inputs.design.frame
-        covariance, prior = baseline.covariance(has_slack=True), baseline.variances.geo_effects
+        covariance, prior = baseline.covariance(widened=True), baseline.variances.geo_effects
         pull = covariance.solve(frame.centred(self.media.rest))
         score, information = slope_evidence(baseline.effects, pull, covariance.precisions[0])
         return np.maximum(1 + prior * score, _LEAST_GEO_EFFECT), prior * np.maximum(
@@ -135,7 +135,7 @@ class Posterior:
         )
 
 
-def sample_posterior(history: History, settings: Settings) -> Posterior:
+def sample_posterior(history: History, settings: FitSettings) -> Posterior:
     last = settled(Inputs.of(history, settings))
     for attempt in range(settings.retries + 1):
         seeds = [[settings.seed, attempt, chain] for chain in range(settings.chains)]
@@ -149,7 +149,7 @@ def sample_posterior(history: History, settings: Settings) -> Posterior:
     return posterior
 
 
-def rough_posterior(history: History, settings: Settings) -> Posterior:
+def rough_posterior(history: History, settings: FitSettings) -> Posterior:
     """Enough for a posterior mean, as a forecast of held-out periods needs."""
     last = settled(Inputs.of(history, settings), n_rounds=2)
     return Posterior(last, sample(last.target, [[0]], tune=30, draws=200, sweeps=2), 1)

@@ -27,7 +27,7 @@ _LOWEST_DEMAND = 0.25  # of the business's size
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class MediaEstimates:
     """The media, as far as a round has learned them. Series have shape (medium, geo, period).
 
     Attributes
@@ -47,7 +47,7 @@ class Estimates:
     biases: FloatArray
 
     @classmethod
-    def prior(cls, inputs: Inputs) -> "Estimates":
+    def prior(cls, inputs: Inputs) -> "MediaEstimates":
         chances = np.tile(inputs.forms.chance, (len(inputs.media), 1))
         concave = chances * np.tile(
             inputs.forms.shape <= max(1, inputs.forms.shape.min()), len(inputs.forms.peak)
@@ -100,11 +100,11 @@ class Round:
     """A baseline, the media as they were known when it was learned, and their posterior against it."""
 
     baseline: Baseline
-    before: Estimates
+    before: MediaEstimates
     white: Whitened
     target: Target
 
-    def after(self, draws: State) -> Estimates:
+    def after(self, draws: State) -> MediaEstimates:
         """The estimates from draws shaped (chain, draw, ...)."""
         candidates, returns, kinds, sizes, _ = draws.each(lambda part: part.reshape(-1, part.shape[-1]).T)
         evidence, before = self.target.evidence, self.before
@@ -124,7 +124,7 @@ class Round:
 
 def settled(inputs: Inputs, n_rounds: int = len(_STEPS)) -> Round:
     """The last round, ready to be sampled. Nothing in it depends on the user's seed."""
-    current = _round(Estimates.prior(inputs), None, _STEPS[0])
+    current = _round(MediaEstimates.prior(inputs), None, _STEPS[0])
     for number, n_steps in enumerate(_STEPS[1:n_rounds]):
         current = _round(
             current.after(sample(current.target, [[number]], **_PILOT)), current.baseline, n_steps
@@ -132,7 +132,7 @@ def settled(inputs: Inputs, n_rounds: int = len(_STEPS)) -> Round:
     return current
 
 
-def _round(media: Estimates, earlier: Baseline | None, n_steps: int) -> Round:
+def _round(media: MediaEstimates, earlier: Baseline | None, n_steps: int) -> Round:
     inputs, design, priors = media.inputs, media.inputs.design, media.inputs.settings.priors
     variances = earlier.variances if earlier else first_guess(design, media.rest, priors)
     unsure = design.frame.centred(np.concatenate([_UNSURE * media.shapes, media.biases]))
@@ -142,7 +142,7 @@ def _round(media: Estimates, earlier: Baseline | None, n_steps: int) -> Round:
     follows = _follows(inputs, design.frame.shares @ baseline.share(["calendar", "controls"], pull))
     if earlier:
         media = replace(media, multiplier=_multiplier(media, baseline, pull))
-    covariance = baseline.covariance(priors.own_error * design.frame.centred(media.effects), has_slack=True)
+    covariance = baseline.covariance(priors.own_error * design.frame.centred(media.effects), widened=True)
     white = Whitened.of(inputs, covariance, media.multiplier)
     evidence = evidence_of(inputs, white, media.multiplier, baseline.variances.drift)
     beliefs = beliefs_of(inputs, follows, _bias_units(media, baseline, covariance))
@@ -150,14 +150,14 @@ def _round(media: Estimates, earlier: Baseline | None, n_steps: int) -> Round:
     return Round(baseline, media, white, Target(evidence, beliefs, guide, media.sizes))
 
 
-def _bias_units(media: Estimates, baseline: Baseline, covariance: Covariance) -> FloatArray:
+def _bias_units(media: MediaEstimates, baseline: Baseline, covariance: Covariance) -> FloatArray:
     """By medium and direction, the whitened length of a bias that is as large as the noise.
 
     The noise is the baseline's. Drift and the model's own error also blur an effect, but are not demand.
     """
     frame = baseline.design.frame
     plain = replace(baseline, variances=replace(baseline.variances, drift=0.0, geo_effects=0.0))
-    noise = plain.covariance(has_slack=True)
+    noise = plain.covariance(widened=True)
     directions = frame.centred(np.concatenate([media.inputs.signs, media.shapes[:, None]], axis=1))
     by_geo = directions - (frame.shares @ directions)[:, :, None]
     blurred, whole, local = (
@@ -178,14 +178,14 @@ def _follows(inputs: Inputs, known_demand: FloatArray) -> FloatArray:
     return chances * ~inputs.is_tied[: len(history.spend)]
 
 
-def _multiplier(media: Estimates, baseline: Baseline, pull: FloatArray) -> FloatArray:
+def _multiplier(media: MediaEstimates, baseline: Baseline, pull: FloatArray) -> FloatArray:
     """The level of demand, to the mean strength with which media's effects seem to follow it."""
     inputs, frame, chance = media.inputs, media.inputs.design.frame, media.inputs.settings.priors.multiplies
     without_media = baseline.expected(media.rest, pull) + media.biases.sum(axis=0)
     without_media += (media.effects - media.plain(media.weighted) * media.multiplier).sum(axis=0)
     demand = np.maximum(frame.shares @ without_media, _LOWEST_DEMAND * frame.size)
     demand /= demand[-inputs.history.cadence.per_year :].mean()
-    covariance = baseline.covariance(frame.centred(media.biases), has_slack=True)
+    covariance = baseline.covariance(frame.centred(media.biases), widened=True)
     outcome = covariance.whiten(frame.centred(frame.outcome - media.biases.sum(axis=0)))
     log_evidence = []
     for strength in _STRENGTHS:

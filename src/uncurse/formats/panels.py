@@ -8,9 +8,9 @@ import numpy as np
 from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.panel import Panel
 from uncurse.errors import InputError
-from uncurse.formats.fit_settings import TABLE_OPTIONS
 from uncurse.formats.histories.reading import read_history
 from uncurse.formats.tables.table import read_table
+from uncurse.model.settings import TABLE_OPTIONS
 from uncurse.names import listed, match
 
 PANEL_OPTIONS = ("date", "geo", "outcome", "spend_columns", "where", "cadence", "blank_spend", "keep")

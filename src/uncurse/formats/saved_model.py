@@ -15,11 +15,11 @@ from uncurse.arrays import FloatArray
 from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing
-from uncurse.formats.fit_settings import Settings
-from uncurse.formats.fit_trust import graded
-from uncurse.formats.fitted_model import Diagnostics, FittedModel
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.formats.netcdf import open_netcdf
+from uncurse.model.fitted import Diagnostics, FittedModel
+from uncurse.model.settings import FitSettings
+from uncurse.model.trust import graded
 from uncurse.response.carryover import Carryover
 from uncurse.response.model import Channel
 from uncurse.response.saturation import Family, Saturation
@@ -161,7 +161,7 @@ def read_saved_model(path: Path) -> FittedModel:
             multiplier=read(_MULTIPLIER)[None, None] if _MULTIPLIER in file else None,
             multiplier_recurs=True,
             history=history,
-            settings=Settings.from_dict(described["settings"]),
+            settings=FitSettings.from_dict(described["settings"]),
             diagnostics=Diagnostics(**_with_tuples(described["diagnostics"])),
             baseline=read("fitted/baseline"),
             contributions=dict(zip(described["contributions"], read("fitted/contribution"), strict=True)),

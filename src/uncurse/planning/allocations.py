@@ -94,7 +94,7 @@ def bindings(
     constraints: Constraints, region: Region, spend: FloatArray
 ) -> tuple[Sequence[str | None], Sequence[str | None]]:
     """The side on which each arm is bound and by what. A later entry overrides an earlier one."""
-    arms, bounds, slack = constraints.arms, constraints.range, 1e-9 * region.money
+    arms, bounds, tolerance = constraints.arms, constraints.range, 1e-9 * region.money
     side, origin = np.full((2, len(arms)), None)
 
     def mark(where: Any, which: str, by: str) -> None:
@@ -102,16 +102,16 @@ def bindings(
 
     totals = bounds.on.total(spend)
     for which, edge in (("min", bounds.lower), ("max", bounds.upper)):
-        at_edge = (np.abs(totals - edge) <= slack) & ((edge > 0) | (which == "max"))
+        at_edge = (np.abs(totals - edge) <= tolerance) & ((edge > 0) | (which == "max"))
         mark(at_edge[bounds.on.of_arm], which, "range" if bounds.given else "default")
-    mark((spend <= region.lower + slack) & (bounds.trickle > 0), "min", "default")
-    mark(spend >= bounds.ceiling - slack, "max", "default")
-    mark((spend <= arms.least + slack) & (region.upper > region.lower), "min", "curve")
-    mark((spend >= arms.most - slack) & ((arms.most == 0) | (side != "max")), "max", "curve")
+    mark((spend <= region.lower + tolerance) & (bounds.floor > 0), "min", "default")
+    mark(spend >= bounds.ceiling - tolerance, "max", "default")
+    mark((spend <= arms.least + tolerance) & (region.upper > region.lower), "min", "curve")
+    mark((spend >= arms.most - tolerance) & ((arms.most == 0) | (side != "max")), "max", "curve")
     for limit in constraints.limits:
         if limit.only_arm is not None or limit.section in ("channels", "dark"):
             excess = limit.excess(spend, arms, region.budget)
-            if abs(excess) <= slack:
+            if abs(excess) <= tolerance:
                 mark(limit.weights > 0, "min" if limit.side == "on" else limit.side, "rule")
             elif limit.side == "on" and np.isinf(excess):
                 mark(limit.weights > 0, "off", "rule")

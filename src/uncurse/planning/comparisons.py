@@ -9,7 +9,7 @@ from uncurse.planning.problem import Problem
 from uncurse.planning.valuation import Valuation
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 _NOTICEABLE = 5e-4  # of the budget
 
@@ -83,7 +83,7 @@ def _nearest(wanted: FloatArray, region: Region, allowed: FloatArray) -> FloatAr
     knots = np.column_stack([region.lower, region.upper])[None]
     gap = (knots - wanted[:, None]) / size[:, None]
     reward = 1 + gap.max()  # on spend itself, so that no curve turns down before its bound
-    curves = Table(knots, reward * knots - size[:, None] * gap**2 / 2, reward - gap)
+    curves = SplineTable(knots, reward * knots - size[:, None] * gap**2 / 2, reward - gap)
     return maximize(curves, region, allowed, seconds=0.1).spend[0]
 
 

@@ -24,7 +24,7 @@ from uncurse.planning.valuation import choosing_folds, value
 from uncurse.progress import steps
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 MAX_POINTS = 1000
 
@@ -148,7 +148,7 @@ def _breakeven(points: list[FrontierPoint], context: Context) -> Estimate:
         price[:, last] = (
             2 * (worth[:, last] - worth[:, last - 1]) / (spent[last] - spent[last - 1]) - price[:, last - 1]
         )
-    profit = Table(
+    profit = SplineTable(
         spent[None, None, : last + 1], worth[:, None, : last + 1], price[:, None, : last + 1]
     ).less(1.0)
     return Estimate.of(

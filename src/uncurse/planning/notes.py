@@ -134,11 +134,11 @@ def _curve_notes(problem: Problem, valuation: Valuation, plan: Plan) -> Iterator
         & (np.abs(valuation.optimum.model.curvature[0] * spend) <= 1e-4 * slope)
     )
     smoothed = np.isin(np.arange(len(arms)), valuation.optimum.smoothed)
-    vertical = np.zeros(len(arms), dtype=bool) if arms.trickle is None else arms.trickle > 0
+    vertical = np.zeros(len(arms), dtype=bool) if arms.floor is None else arms.floor > 0
     sentences = [
         (
             vertical,
-            "In some draws the curve of {} is vertical at zero, so every period gets a trickle. The gain "
+            "In some draws the curve of {} is vertical at zero, so every period gets a little. The gain "
             "from tiny spends rests on the curve's form, not on data.",
         ),
         (

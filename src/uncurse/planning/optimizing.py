@@ -19,7 +19,7 @@ from uncurse.planning.rules.constraints import Constraints
 from uncurse.planning.shadow_prices import shadow_price
 from uncurse.planning.valuation import Valuation, choosing_folds, chosen_and_valued, sampling_gap
 from uncurse.planning.verdicts import other_reading_lead, verdict_on
-from uncurse.planning.what_to_test import lessons
+from uncurse.planning.what_to_test import possible_tests
 from uncurse.response.rescaling import rescaled
 from uncurse.solver.region import Region
 
@@ -135,7 +135,7 @@ def _assembled(
     )
     carried_in = [task.surface.carried_in(draws[block]) for block in task.surface.blocks(len(draws))]
     tables, priced = planner.tabulation, rule_prices(constraints, region, valuation)
-    worth_testing = lessons(tables, region, spend, settings.test_precision, unit) if tables else ()
+    worth_testing = possible_tests(tables, region, spend, settings.test_precision, unit) if tables else ()
     changes = against_today(problem, valuation)
     plan = Plan(
         verdict=verdict_on(

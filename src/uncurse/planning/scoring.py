@@ -119,17 +119,17 @@ def _covered(amount: Any, arms: Arms, arm: int) -> float:
 
 def _broken(constraints: Constraints, budget: float, spend: FloatArray) -> list[BrokenRule]:
     """Amounts are typed rounded, so a miss of under a millionth of the budget does not count."""
-    arms, bounds, slack = constraints.arms, constraints.range, 1e-6 * budget
-    broken = [BrokenRule("budget", budget, float(spend.sum()))] if spend.sum() > budget + slack else []
+    arms, bounds, tolerance = constraints.arms, constraints.range, 1e-6 * budget
+    broken = [BrokenRule("budget", budget, float(spend.sum()))] if spend.sum() > budget + tolerance else []
     broken += [
         BrokenRule(limit.name, limit.money(budget), limit.level(spend, arms))
         for limit in constraints.limits
-        if limit.excess(spend, arms, budget) > slack
+        if limit.excess(spend, arms, budget) > tolerance
     ]
     if bounds.given:
         totals = bounds.on.total(spend)
         nearest = np.clip(totals, bounds.lower, bounds.upper)
         for name, total, allowed in zip(bounds.on.names, totals.tolist(), nearest.tolist(), strict=True):
-            if abs(total - allowed) > slack:
+            if abs(total - allowed) > tolerance:
                 broken.append(BrokenRule(f"{name} range", allowed, total))
     return broken

@@ -72,9 +72,9 @@ def _over(model: MediaModel, window: Window, by: str) -> Surface:
 
         return log_linked(model, window, by)
     if by in ("period", "month"):
-        from uncurse.response.schedule import schedule_of
+        from uncurse.response.by_period import period_surface
 
-        return schedule_of(model, window, by_month=by == "month")
+        return period_surface(model, window, by_month=by == "month")
     return curves_of(model, window, by_geo=by == "geo")
 
 

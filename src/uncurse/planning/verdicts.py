@@ -7,7 +7,7 @@ import numpy as np
 from uncurse.arrays import BoolArray, FloatArray
 from uncurse.planning.comparisons import Comparison
 from uncurse.planning.results.base import Context, Uplift
-from uncurse.planning.results.plan import Lesson
+from uncurse.planning.results.plan import PossibleTest
 from uncurse.planning.results.verdict import Action, Verdict
 from uncurse.response.source import Source
 from uncurse.spoken import Spoken
@@ -21,7 +21,7 @@ _RIVAL_TEST = 0.5  # a doubted channel is tested first if that is worth this sha
 def verdict_on(
     comparison: Comparison | None,
     context: Context,
-    lessons: tuple[Lesson, ...],
+    possible_tests: tuple[PossibleTest, ...],
     other_reading: FloatArray | None,
 ) -> Verdict:
     """`other_reading` is how much more each draw gains under the reading that did not choose the plan."""
@@ -29,7 +29,7 @@ def verdict_on(
     if comparison is None:
         reason = "Today's spend is not known, so this is the best plan found, compared with nothing."
         return _verdict("move", source, reason)
-    verdict = _Case(comparison, context, lessons, other_reading).verdict()
+    verdict = _Case(comparison, context, possible_tests, other_reading).verdict()
     return replace(verdict, is_against_mix=not comparison.is_today)
 
 
@@ -49,11 +49,11 @@ class _Case:
         self,
         comparison: Comparison,
         context: Context,
-        lessons: tuple[Lesson, ...],
+        possible_tests: tuple[PossibleTest, ...],
         other_reading: FloatArray | None,
     ) -> None:
         self.comparison, self.source, self.channels = comparison, context.source, context.channels
-        self.lessons, self.spoken = lessons, Spoken(context.channels)
+        self.possible_tests, self.spoken = possible_tests, Spoken(context.channels)
         self.rival = "today's plan" if comparison.is_today else "today's mix under the same budget and rules"
         own = comparison.gain
         self.gains = [own] if other_reading is None else [own, own + other_reading]
@@ -113,7 +113,7 @@ class _Case:
 
     def _worth_testing(self, among: BoolArray) -> str | None:
         """One of these channels whose test rivals any other, in settling this gain or finding a new one."""
-        worth = {lesson.channel: lesson.value_of_test for lesson in self.lessons}
+        worth = {test.channel: test.value_of_test for test in self.possible_tests}
         measures = [np.array([worth.get(name, 0.0) for name in self.channels])]
         if self.comparison.is_noticeable:
             measures.insert(0, self._variance_shares())

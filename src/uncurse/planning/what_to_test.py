@@ -9,19 +9,19 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, ratio
 from uncurse.planning.planners.tabulation import Tabulation
-from uncurse.planning.results.plan import Lesson
+from uncurse.planning.results.plan import PossibleTest
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 _FEWEST_DRAWS = 20
 # The shares of draws between the points at which the plan is solved; finer in the tails, where it changes.
 _STRATA = np.array([0, 0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97, 1])
 
 
-def lessons(
+def possible_tests(
     tabulation: Tabulation, region: Region, spend: FloatArray, precision: float, unit_value: float
-) -> tuple[Lesson, ...]:
+) -> tuple[PossibleTest, ...]:
     """The channels most worth learning about, best first. A test's error is `precision` times the return."""
     curves = tabulation.curves
     if curves.n_draws < _FEWEST_DRAWS or not curves.source.is_posterior:
@@ -48,7 +48,9 @@ def lessons(
         value, slope = (
             part[0] + at[:, None, None] * part[1 + channel] for part in (trend.value, trend.slope)
         )
-        return maximize(Table(trend.knots, value, slope), region, spend, tolerance=1e-6, seconds=0.01).value
+        return maximize(
+            SplineTable(trend.knots, value, slope), region, spend, tolerance=1e-6, seconds=0.01
+        ).value
 
     now, widths = best(0, np.zeros(1))[0], channels.total(region.upper - region.lower)[chosen]
     errors = (precision * unit_value * ratio(np.abs(mean), widths)).tolist()
@@ -57,5 +59,5 @@ def lessons(
         values = best(index, np.outer([1, reliability[index]], levels[index]).ravel()).reshape(2, -1)
         gain = values @ np.diff(edges) / len(scores) - now
         knowing, testing = np.where(gain > 1e-9 * abs(now), gain, 0.0).tolist()
-        found.append(Lesson(channels.names[channel], knowing, testing, errors[index]))
-    return tuple(sorted(found, key=lambda lesson: -lesson.value_of_test))
+        found.append(PossibleTest(channels.names[channel], knowing, testing, errors[index]))
+    return tuple(sorted(found, key=lambda test: -test.value_of_test))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from uncurse.choosing.result import Choice
 
 
-class Result(Protocol):
+class Writable(Protocol):
     """What every command returns."""
 
     def to_dict(self) -> dict[str, Any]: ...
@@ -24,7 +24,7 @@ class Result(Protocol):
     def table(self) -> "pd.DataFrame": ...
 
 
-def json_text(result: Result) -> Iterable[str]:
+def json_text(result: Writable) -> Iterable[str]:
     """A result's JSON in pieces, for a file or standard output. A choice can be too large to build whole."""
     if type(result).__name__ == "Choice":
         from uncurse.report.choice_json import json_pieces
@@ -33,26 +33,26 @@ def json_text(result: Result) -> Iterable[str]:
     return json.dumps(result.to_dict(), indent=2, allow_nan=False), "\n"
 
 
-def _write_json(result: Result, path: Path, run: Run) -> None:
+def _write_json(result: Writable, path: Path, run: Run) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json_text(result))
 
 
-def _write_page(result: Result, path: Path, run: Run) -> None:
+def _write_page(result: Writable, path: Path, run: Run) -> None:
     from uncurse.report.document import document_of
     from uncurse.report.html import page
 
     path.write_text(page(document_of(result, run)), encoding="utf-8")
 
 
-def _write_workbook(result: Result, path: Path, run: Run) -> None:
+def _write_workbook(result: Writable, path: Path, run: Run) -> None:
     from uncurse.report.document import document_of
     from uncurse.report.workbook import write_workbook
 
     write_workbook(document_of(result, run), path)
 
 
-def _write_csv(result: Result, path: Path, run: Run) -> None:
+def _write_csv(result: Writable, path: Path, run: Run) -> None:
     table = result.table()
     texts = table.select_dtypes(exclude=["number", "bool"])
     table.assign(**{str(name): cells.map(_inert) for name, cells in texts.items()}).to_csv(path, index=False)
@@ -63,7 +63,7 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
-_WRITERS: dict[str, Callable[[Result, Path, Run], None]] = {
+_WRITERS: dict[str, Callable[[Writable, Path, Run], None]] = {
     ".html": _write_page,
     ".xlsx": _write_workbook,
     ".csv": _write_csv,
@@ -89,7 +89,7 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
                 )
 
 
-def write(result: Result, path: str | Path, *, run: Run | None = None) -> None:
+def write(result: Writable, path: str | Path, *, run: Run | None = None) -> None:
     """Write a result to a file, whole or not at all. The suffix picks the format.
 
     A page or workbook records `run`, the command and input files behind the result.

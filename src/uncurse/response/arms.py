@@ -47,7 +47,7 @@ class Arms:
         The spends between which the curve is defined.
     observed
         The most that the arm can get without passing its highest spend in any observed period.
-    trickle
+    floor
         Where arms are periods: a small spend for those whose curve is vertical at zero, and else 0. Such
         an arm is always worth some money, and a climb cannot work with the slope that it has at none.
     """
@@ -60,7 +60,7 @@ class Arms:
     observed: FloatArray
     geos: tuple[str, ...] = ()
     periods: tuple[str, ...] = ()
-    trickle: FloatArray | None = None
+    floor: FloatArray | None = None
 
     def __len__(self) -> int:
         return len(self.channels)

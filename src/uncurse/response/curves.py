@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from numpy.typing import ArrayLike
 
 from uncurse.arrays import FloatArray, IntArray
+from uncurse.response.function_curves import sample_function
+from uncurse.response.sampled import Samples
 from uncurse.response.source import Source
 from uncurse.response.surface import Surface
 
@@ -65,11 +67,8 @@ class Curves(Surface):
         >>> curves.evaluate([64, 36])[0]
         array([[64., 36.]])
         """
-        from uncurse.response.sampled import SampledCurves
-
-        return SampledCurves(
-            spend, response, channels=channels, current=current, geos=geos, observed=observed, source=source
-        )
+        samples = Samples(spend, response, channels=channels, current=current, geos=geos, observed=observed)
+        return SampledCurves(samples, source)
 
     @staticmethod
     def from_function(
@@ -110,6 +109,20 @@ class Curves(Surface):
         >>> curves.evaluate([64, 36])[0].mean(axis=0).round(3)
         array([64., 36.])
         """
-        from uncurse.response.function_curves import curves_from_function
+        return SampledCurves(
+            *sample_function(function, channels=channels, current=current, most=most, source=source)
+        )
 
-        return curves_from_function(function, channels=channels, current=current, most=most, source=source)
+
+class SampledCurves(Curves):
+    """Curves through samples on a grid of spends."""
+
+    def __init__(self, samples: Samples, source: Source) -> None:
+        self._samples, self.source = samples, source
+        self.grid, self.arms, self.n_draws = samples.grid, samples.arms, samples.n_draws
+
+    def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        return self._samples.read(spend, draws)
+
+    def carried_in(self, draws: IntArray) -> FloatArray:
+        return self._samples.carried_in[draws]

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.names import figure, listed, require_distinct
-from uncurse.response.curves import Curves
-from uncurse.response.sampled import per_arm
+from uncurse.response.sampled import Samples, per_arm
 from uncurse.response.sizes import require_plannable
 from uncurse.response.source import Source
 
@@ -23,15 +22,15 @@ _SUM_TOLERANCE = 1e-5  # of the response of all channels
 _N_MIXES = 8
 
 
-def curves_from_function(
+def sample_function(
     function: Callable[[FloatArray], ArrayLike],
     *,
     channels: Sequence[str],
     current: ArrayLike | None,
     most: ArrayLike | None,
     source: Source,
-) -> Curves:
-    """See `Curves.from_function`."""
+) -> tuple[Samples, Source]:
+    """See `Curves.from_function`. The source gains a note if the function is not smooth."""
     if isinstance(channels, str) or not len(channels):
         raise InputError("`channels` must list the channels' names, in the order that the function takes.")
     names = [str(name) for name in channels]
@@ -49,7 +48,7 @@ def curves_from_function(
             f"a curve may be off by about {error:.1%} of its size."
         )
         source = replace(source, notes=(*source.notes, note))
-    return Curves.from_grid(grid, samples, channels=names, current=today, source=source)
+    return Samples(grid, samples, channels=names, current=today), source
 
 
 def _extent(
@@ -78,7 +77,7 @@ def _refined(
         require_plannable(n_draws, n_channels, n_points=2 * n_points - 1, fewer_arms="give fewer channels")
         between = (0.5 * (grid[:, 1:] ** 0.5 + grid[:, :-1] ** 0.5)) ** 2
         found, some = model.sampled(between), np.arange(0, n_draws, -(-n_draws // 64))
-        foretold = Curves.from_grid(grid, samples[some]).sample(between[None], np.arange(len(some)))[0]
+        foretold = Samples(grid, samples[some]).read(between[None], np.arange(len(some)))[0]
         # A curve that is vertical at zero has no cubic there, and its first intervals hold next to no money.
         misses = np.abs(foretold + samples[some, :, :1] - found[some])[:, :, n_points // 8 :].mean(axis=0)
         sizes = np.ptp(samples[some], axis=2).mean(axis=0)
@@ -110,8 +109,10 @@ class _Function:
         precision = np.finfo(np.float32 if (first.astype(np.float32) == first).all() else float).eps
         level = np.maximum(np.abs(first), np.abs(self._nothing)).max(axis=1)
         self.rounding = (4 + len(names)) * float(precision) * level
-        self._slack = (_SUM_TOLERANCE * np.abs(first - self._nothing).sum(axis=1) + self.rounding)[:, None]
-        if (np.abs(self(top) - first) > self._slack).any():
+        self._tolerance = (_SUM_TOLERANCE * np.abs(first - self._nothing).sum(axis=1) + self.rounding)[
+            :, None
+        ]
+        if (np.abs(self(top) - first) > self._tolerance).any():
             raise InputError(
                 "The function gave different draws on two calls with the same spend, so plans cannot be "
                 "compared draw by draw. Draw the parameters once, outside it, and return the expected "
@@ -157,7 +158,7 @@ class _Function:
             found = self(spend)
             summed = found.shape != expected.shape
             expected = expected.sum(axis=1, keepdims=True) if summed else expected
-            excess = np.abs(found - expected) - self._slack
+            excess = np.abs(found - expected) - self._tolerance
             if excess.max() > 0:
                 draw, column = np.unravel_index(excess.argmax(), excess.shape)
                 subject = "the total" if summed else f"the response of {self._names[column]!r}"

@@ -14,10 +14,10 @@ from uncurse.arrays import FloatArray, IntArray
 from uncurse.numerics.compiling import kernel
 from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
+from uncurse.response.by_period import PeriodSurface, attributed, period_surface
 from uncurse.response.carryover import by_draw
 from uncurse.response.model import MediaModel
 from uncurse.response.saturation import saturate
-from uncurse.response.schedule import Schedule, attributed, schedule_of
 from uncurse.response.source import Source
 from uncurse.response.surface import Surface
 from uncurse.response.timeline import CARRY_FIRST, Effects, Layout, Timeline, carry, in_geo
@@ -140,13 +140,13 @@ def log_linked(model: MediaModel, window: Window, by: str) -> LogLinked:
     assert model.log_link_baseline is not None
     terms = replace(model, log_link_baseline=None)
     laid_out = (
-        schedule_of(terms, window, by_month=by == "month")
+        period_surface(terms, window, by_month=by == "month")
         if by in ("period", "month")
         else curves_of(terms, window, by_geo=by == "geo")
     )
     line = laid_out.timelines[0]
     arm_of = np.zeros(line.past.shape, dtype=np.int64)
-    if isinstance(laid_out, Schedule):
+    if isinstance(laid_out, PeriodSurface):
         arm_of += laid_out.slot_of_row
     elif by == "geo":
         arm_of += np.arange(len(arm_of))[:, None]

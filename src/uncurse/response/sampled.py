@@ -10,35 +10,29 @@ from uncurse.errors import InputError
 from uncurse.names import match, require_distinct
 from uncurse.numerics import spline
 from uncurse.response.arms import Arms
-from uncurse.response.curves import Curves
 from uncurse.response.knot_slopes import knot_slopes, stencils
 from uncurse.response.sizes import require_plannable
-from uncurse.response.source import Source
 
 _ABSURD = 1e100  # squares and sums of anything larger overflow
 
 
-class SampledCurves(Curves):
-    """See `Curves.from_grid`."""
-
-    grid: FloatArray
+class Samples:
+    """Checked samples, and the splines through them. The arguments are those of `Curves.from_grid`."""
 
     def __init__(
         self,
         spend: ArrayLike,
         response: ArrayLike,
         *,
-        channels: Sequence[str] | None,
-        current: ArrayLike | None,
-        geos: Sequence[str] | None,
-        observed: ArrayLike | None,
-        source: Source,
+        channels: Sequence[str] | None = None,
+        current: ArrayLike | None = None,
+        geos: Sequence[str] | None = None,
+        observed: ArrayLike | None = None,
     ) -> None:
         if len(shape := getattr(response, "shape", ())) in (2, 3):
             _require_small(shape)  # before a copy is made in double precision
         self.grid, samples = _shaped(_numbers(spend, "spend"), _numbers(response, "response"))
         self.n_draws, n_arms, _ = samples.shape
-        self.source = source
         if channels is None:
             channels = [f"channel {i + 1}" for i in range(n_arms)]
         labels = {
@@ -60,20 +54,17 @@ class SampledCurves(Curves):
         )
         limit = most if observed is None else per_arm(observed, names, "observed")
         self.arms = Arms(labels["channels"], today, today, least, most, limit, labels["geos"])
-        self._carried_in = samples[:, :, 0] @ (least == 0).astype(float)
+        self.carried_in = samples[:, :, 0] @ (least == 0).astype(float)
         self._values = samples - samples[:, :, :1] * (least == 0)[:, None]
         self._slopes = np.empty_like(self._values)
         knot_slopes(self.grid, counts, stencils(self.grid, counts), self._values, self._slopes)
 
-    def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+    def read(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         if np.array_equal(spend, self.grid[None]):
             in_a_run = len(draws) and (np.diff(draws) == 1).all()  # then a view saves the copy
             rows = slice(draws[0], draws[-1] + 1) if in_a_run else draws
             return self._values[rows], self._slopes[rows]
         return spline.read(self.grid[None], self._values, self._slopes, spend, draws)
-
-    def carried_in(self, draws: IntArray) -> FloatArray:
-        return self._carried_in[draws]
 
 
 def _check_samples(samples: FloatArray, grid: FloatArray, names: Sequence[str]) -> None:
@@ -142,8 +133,8 @@ def per_arm(values: ArrayLike, names: Sequence[str], name: str) -> FloatArray:
 
 
 def _within_grid(current: FloatArray, grid: FloatArray, names: Sequence[str]) -> FloatArray:
-    slack = 1e-9 * grid[:, -1]
-    inside = (current >= grid[:, 0] - slack) & (current <= grid[:, -1] + slack)
+    tolerance = 1e-9 * grid[:, -1]
+    inside = (current >= grid[:, 0] - tolerance) & (current <= grid[:, -1] + tolerance)
     if not inside.all():
         arm = int(inside.argmin())
         raise InputError(

@@ -5,7 +5,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 
 def extreme_plan(region: Region, sign: float = 1.0) -> FloatArray | None:
@@ -18,7 +18,9 @@ def extreme_plan(region: Region, sign: float = 1.0) -> FloatArray | None:
         share = np.clip((region.budget - region.lower.sum()) / (room.sum() or 1.0), 0, 1)
         return region.lower + room * share * (sign > 0)
     knots = np.column_stack([region.lower, region.upper])[None]
-    found = maximize(Table(knots, sign * knots, np.full_like(knots, sign)), region, region.lower, scale=1.0)
+    found = maximize(
+        SplineTable(knots, sign * knots, np.full_like(knots, sign)), region, region.lower, scale=1.0
+    )
     if np.isfinite(found.value[0]) and region.allows(found.spend[0]):
         return found.spend[0]
     return _by_highs(region, sign)

@@ -7,7 +7,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.solver.region import Region
 from uncurse.solver.separable import Solutions, maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 NUDGE = 1e-5  # share of a plan's money by which a limit is moved to find a derivative
 STEEPEST = 1e3  # in typical slopes
@@ -33,7 +33,7 @@ class LocalModel:
         size = np.maximum(np.abs(self.slope), 0.1 * np.abs(self.curvature) * spend)
         return float((size * spend).sum() / (spend.sum() or 1.0)) or float(np.median(size)) or 1.0
 
-    def table(self, region: Region) -> Table:
+    def table(self, region: Region) -> SplineTable:
         """The model as concave curves that are zero at `spend`."""
         scale = self.scale
         curvature = np.maximum(self.curvature, _LEAST_CURVATURE * scale / region.money)
@@ -47,7 +47,7 @@ class LocalModel:
         knots[..., 1] = np.clip(self.spend, region.lower, region.upper)
         step = knots - self.spend[..., None]
         slope = rate - curvature * step
-        return Table(knots, 0.5 * step * (rate + slope), slope)
+        return SplineTable(knots, 0.5 * step * (rate + slope), slope)
 
     def best(self, region: Region, prices: FloatArray | None = None, precision: float = 1e-11) -> Solutions:
         """The model's optimum; its value is the gain over `spend`."""
@@ -106,7 +106,7 @@ class LocalModel:
 def tangent_gain(spend: FloatArray, slope: FloatArray, region: Region) -> float:
     """The most that any allowed plan gains on the tangent at `spend`: for a concave objective, a proof."""
     knots = np.column_stack([region.lower, region.upper])
-    table = Table(
+    table = SplineTable(
         knots[None], (slope[:, None] * (knots - spend[:, None]))[None], np.column_stack([slope, slope])[None]
     )
     scale = LocalModel(spend[None], slope[None], np.zeros((1, 1))).scale

@@ -35,18 +35,18 @@ def prove(
     relax: Callable[[Summit, Region], tuple[float, FloatArray]],
     *,
     spatial: bool,
-    slack: float,
+    tolerance: float,
     max_nodes: int,
 ) -> tuple[Summit, float]:
     """The best summit found, and a bound on every allowed plan's value.
 
     `relax` gives a bound over a region and the plan that attains it. A region is split between that
     plan and its summit: where one is on and the other off, or, if `spatial`, where they differ most.
-    The search ends when the bound is within `slack` of the best value.
+    The search ends when the bound is within `tolerance` of the best value.
     """
     best, closed, count = first, -np.inf, 0
     heap = [(-np.inf, count, region, first.spend)]
-    while heap and -heap[0][0] > best.value + slack and count < max_nodes:
+    while heap and -heap[0][0] > best.value + tolerance and count < max_nodes:
         inherited, _, part, near = heapq.heappop(heap)
         count += 1
         start = nearest(near, part)
@@ -54,10 +54,13 @@ def prove(
             continue
         summit = first if part is region else climb(start, part)
         bound, rival = relax(summit, part)
-        if bound > max(best.value, summit.value) + slack and (allowed := nearest(rival, part)) is not None:
+        if (
+            bound > max(best.value, summit.value) + tolerance
+            and (allowed := nearest(rival, part)) is not None
+        ):
             best = highest([best, climb(allowed, part)])
         best, bound = highest([best, summit]), min(bound, -inherited)
-        halves = _split(part, summit.spend, rival, spatial) if bound > best.value + slack else []
+        halves = _split(part, summit.spend, rival, spatial) if bound > best.value + tolerance else []
         for side, half in enumerate(halves):
             heapq.heappush(
                 heap, (-bound, 2 * count + side, half, rival if half.allows(rival) else summit.spend)
@@ -69,14 +72,14 @@ def prove(
 def _split(region: Region, one: FloatArray, other: FloatArray, spatial: bool) -> list[Region]:
     lower, upper, least = region.stacked()
     levels = np.array([np.concatenate([plan, region.matrix @ plan]) for plan in (one, other)])
-    slack = 1e-9 * region.money
+    tolerance = 1e-9 * region.money
     undecided = (lower <= 0) & (least > 0) & (upper >= least)
-    disputed = undecided & (levels.min(axis=0) < least - slack) & (levels.max(axis=0) > slack)
+    disputed = undecided & (levels.min(axis=0) < least - tolerance) & (levels.max(axis=0) > tolerance)
     apart = np.abs(one - other)
     if disputed.any():
         at = int(np.argmax(disputed * least))
         below, above = 0.0, least[at]
-    elif spatial and apart.max() > slack:
+    elif spatial and apart.max() > tolerance:
         at = int(apart.argmax())
         below = above = levels[:, at].mean()
     else:

@@ -80,14 +80,14 @@ class Region:
         return float(np.maximum(spend - self.pivot if self.caps_raises else self.pivot - spend, 0).sum())
 
     def allows(self, spend: FloatArray) -> bool:
-        slack = 1e-9 * self.money
+        tolerance = 1e-9 * self.money
         levels = np.concatenate([spend, self.matrix @ spend])
         lower, upper, least = self.stacked()
         return bool(
-            ((levels >= lower - slack) & (levels <= upper + slack)).all()
-            and ((levels <= slack) | (levels >= least - slack)).all()
-            and spend.sum() <= self.budget + slack
-            and self.moved(spend) <= self.max_moved + slack
+            ((levels >= lower - tolerance) & (levels <= upper + tolerance)).all()
+            and ((levels <= tolerance) | (levels >= least - tolerance)).all()
+            and spend.sum() <= self.budget + tolerance
+            and self.moved(spend) <= self.max_moved + tolerance
         )
 
     def stacked(self) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -8,7 +8,7 @@ from uncurse.arrays import FloatArray
 from uncurse.parallel import in_order
 from uncurse.solver.branching import search
 from uncurse.solver.region import Region
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 _SECONDS_IN_A_RUN = 0.02  # problems are shared among the cores in runs of about this length
 
@@ -27,7 +27,7 @@ class Solutions:
 
 
 def maximize(
-    table: Table,
+    table: SplineTable,
     region: Region,
     start: FloatArray,
     *,

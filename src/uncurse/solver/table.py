@@ -9,7 +9,7 @@ from uncurse.numerics import spline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class SplineTable:
     """Curves given by value and slope at knots, and read between them by `numerics.spline`.
 
     Attributes
@@ -25,9 +25,9 @@ class Table:
     value: FloatArray
     slope: FloatArray
 
-    def less(self, price: float) -> "Table":
+    def less(self, price: float) -> "SplineTable":
         """The curves net of a price on spend."""
-        return Table(self.knots, self.value - price * self.knots, self.slope - price)
+        return SplineTable(self.knots, self.value - price * self.knots, self.slope - price)
 
     @property
     def typical_slope(self) -> float:
@@ -37,8 +37,10 @@ class Table:
     def concave_arms(self) -> BoolArray:
         """Which arms are concave in every problem, up to rounding."""
         width = np.diff(self.knots)
-        rise, slack = np.diff(self.value), 1e-12 * np.abs(self.value).max(axis=2, keepdims=True)
-        bent = (self.slope[..., :-1] * width >= rise - slack) & (rise >= self.slope[..., 1:] * width - slack)
+        rise, tolerance = np.diff(self.value), 1e-12 * np.abs(self.value).max(axis=2, keepdims=True)
+        bent = (self.slope[..., :-1] * width >= rise - tolerance) & (
+            rise >= self.slope[..., 1:] * width - tolerance
+        )
         return bent.all(axis=(0, 2))
 
     def read(self, spend: FloatArray, problems: IntArray | None = None) -> tuple[FloatArray, FloatArray]:

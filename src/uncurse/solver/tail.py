@@ -15,7 +15,7 @@ from uncurse.solver.ascent import firmer, probe, stretch
 from uncurse.solver.local import STEEPEST, LocalModel
 from uncurse.solver.region import Region
 from uncurse.solver.separable import Solutions, maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 # Given a plan (arm,): each draw's total (draw,) and slopes (draw, arm).
 EvaluateDraws = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
@@ -82,7 +82,7 @@ class TailModel(LocalModel):
         rates = scale * np.append(1, -np.diff(self.edges) / self.tail.count)[:, None] * np.ones(3)
         arms = self.table(region)
         parts = zip((arms.knots, arms.value, arms.slope), (knots, rates * knots, rates), strict=True)
-        table = Table(*(np.concatenate([own, extra[None]], axis=1) for own, extra in parts))
+        table = SplineTable(*(np.concatenate([own, extra[None]], axis=1) for own, extra in parts))
         rows = np.hstack([-tilts, np.ones((n_bands, 1)), -np.eye(n_bands)])
         larger = region.extended(knots[:, 0], knots[:, 2], rows, levels - tilts @ spend)
         edge = levels[np.searchsorted(self.edges, self.tail.count) - 1]

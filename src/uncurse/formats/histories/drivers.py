@@ -10,7 +10,7 @@ from uncurse.formats.histories import behaviour, vocabulary
 from uncurse.formats.histories.cells import Cells
 from uncurse.formats.histories.gaps import interpolated
 from uncurse.formats.histories.left_out import LeftOut, Reason
-from uncurse.formats.histories.options import Options
+from uncurse.formats.histories.options import HistoryOptions
 from uncurse.formats.histories.selecting import entries
 from uncurse.formats.histories.spend import PaidMedia, Series, filled, require_not_negative
 from uncurse.formats.histories.vocabulary import letters, stem, words
@@ -29,7 +29,12 @@ class Drivers:
 
 
 def read_drivers(
-    cells: Cells, outcome: FloatArray, paid: PaidMedia, options: Options, notes: list[str], left_out: LeftOut
+    cells: Cells,
+    outcome: FloatArray,
+    paid: PaidMedia,
+    options: HistoryOptions,
+    notes: list[str],
+    left_out: LeftOut,
 ) -> Drivers:
     organic, controls = _choose(cells, outcome, paid, options, left_out)
     drivers, with_gaps = Drivers(), []
@@ -59,7 +64,7 @@ def read_drivers(
 
 
 def _choose(
-    cells: Cells, outcome: FloatArray, paid: PaidMedia, options: Options, left_out: LeftOut
+    cells: Cells, outcome: FloatArray, paid: PaidMedia, options: HistoryOptions, left_out: LeftOut
 ) -> tuple[list[str], list[str]]:
     """The columns of organic media and of controls: those that are named, and those that are safe."""
     table, roles = cells.table, cells.roles

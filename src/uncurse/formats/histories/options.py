@@ -15,7 +15,7 @@ _KEPT = ("zeros", "partial", "small")
 
 
 @dataclass(frozen=True)
-class Options:
+class HistoryOptions:
     """The options of `uncurse.fit` that say how its table is read. `where` becomes a tuple of text."""
 
     where: Any = None

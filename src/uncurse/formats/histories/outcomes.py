@@ -6,7 +6,7 @@ from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError
 from uncurse.formats.histories.cells import Cells, one_of_each
 from uncurse.formats.histories.gaps import ends_part_way, is_open, outages, when
-from uncurse.formats.histories.options import Options, Question
+from uncurse.formats.histories.options import HistoryOptions, Question
 from uncurse.formats.histories.periods import row_dates, short_ends
 from uncurse.formats.histories.roles import Roles
 from uncurse.formats.histories.vocabulary import names_a_total
@@ -31,7 +31,7 @@ def as_written(cells: Cells) -> FloatArray:
     return one_of_each(cells.cell, cells.roles.outcomes(cells.table), cells.size).reshape(cells.shape)
 
 
-def whole_periods(cells: Cells, options: Options, notes: list[str]) -> Cells:
+def whole_periods(cells: Cells, options: HistoryOptions, notes: list[str]) -> Cells:
     """Without the empty periods at either end, and without a first or last period that is partial."""
     outcome = as_written(cells)
     spend = np.nansum(cells.summed(cells.total_spend())[0], axis=1)
@@ -86,7 +86,7 @@ def _steady_spend(cells: Cells) -> FloatArray:
     return total
 
 
-def read_outcome(cells: Cells, options: Options, notes: list[str]) -> FloatArray:
+def read_outcome(cells: Cells, options: HistoryOptions, notes: list[str]) -> FloatArray:
     """The outcome by (period, geo), NaN where it is blank, has no row, or is zero in an outage."""
     outcome = as_written(cells)
     is_blank = np.isnan(outcome)

@@ -16,7 +16,7 @@ from uncurse.formats.histories.drivers import Drivers, read_drivers
 from uncurse.formats.histories.left_out import LeftOut
 from uncurse.formats.histories.mixing import unmixed
 from uncurse.formats.histories.national import with_national_rows_shared, with_repeated_spend_shared
-from uncurse.formats.histories.options import UNKNOWN, Options, Question
+from uncurse.formats.histories.options import UNKNOWN, HistoryOptions, Question
 from uncurse.formats.histories.outcomes import (
     holds_national_spend,
     read_outcome,
@@ -48,14 +48,14 @@ def read_history(
     verb, table_options
         The command that was run and the options that the table was read with, for suggesting another.
     given
-        The fields of `Options`.
+        The fields of `HistoryOptions`.
 
     Raises
     ------
     InputError
         If the table is ambiguous, the message holds every question and one command that answers them.
     """
-    options = Options(**given)
+    options = HistoryOptions(**given)
     questions: list[Question] = []
     problems: list[str] = []
     while len(questions) < _MOST_QUESTIONS and not any(question.is_open for question in questions):
@@ -85,7 +85,7 @@ def read_history(
     raise InputError("\n".join(lines))
 
 
-def _answered(options: Options, question: Question) -> Options:
+def _answered(options: HistoryOptions, question: Question) -> HistoryOptions:
     answer: dict[str, Any] = dict(question.answer)
     if "where" in answer:
         # Values of one column are alternatives, so the answer takes the place of those that were given.
@@ -97,7 +97,7 @@ def _answered(options: Options, question: Question) -> Options:
     return replace(options, **answer)
 
 
-def _read(table: Table, options: Options, needs_spend: bool) -> History:
+def _read(table: Table, options: HistoryOptions, needs_spend: bool) -> History:
     notes, left_out = list(table.notes), LeftOut()
     table = rows_where(table, options.where)
     roles = find_roles(table, options, needs_spend=needs_spend)

@@ -7,7 +7,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
 from uncurse.formats.histories import vocabulary
-from uncurse.formats.histories.options import Names, Options
+from uncurse.formats.histories.options import HistoryOptions, Names
 from uncurse.formats.histories.periods import date_columns, row_dates
 from uncurse.formats.histories.selecting import columns_named, entries, is_pattern, pattern_of, terms_of
 from uncurse.formats.histories.suggesting import unclear_roles
@@ -80,7 +80,7 @@ class Roles:
         return total
 
 
-def find_roles(table: Table, options: Options, *, needs_spend: bool = True) -> Roles:
+def find_roles(table: Table, options: HistoryOptions, *, needs_spend: bool = True) -> Roles:
     """The roles that are given, which are never overruled, and the others by their names."""
     roles = _given_roles(table, options)
     roles.date = roles.date or date_columns(table, roles.free(table))
@@ -107,7 +107,7 @@ def find_roles(table: Table, options: Options, *, needs_spend: bool = True) -> R
     return roles
 
 
-def _given_roles(table: Table, options: Options) -> Roles:
+def _given_roles(table: Table, options: HistoryOptions) -> Roles:
     roles = Roles(
         date=columns_named(table, options.date),
         geo=table.require(options.geo) if options.geo else None,

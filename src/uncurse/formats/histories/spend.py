@@ -11,7 +11,7 @@ from uncurse.formats.histories.behaviour import correlation_of_changes, moves_wi
 from uncurse.formats.histories.cells import Cells
 from uncurse.formats.histories.gaps import closed_weekdays, interpolated, is_open, runs, when
 from uncurse.formats.histories.left_out import LeftOut, Reason
-from uncurse.formats.histories.options import Options, Question
+from uncurse.formats.histories.options import HistoryOptions, Question
 from uncurse.formats.histories.outcomes import as_written
 from uncurse.formats.histories.totals import sums_among
 from uncurse.formats.histories.vocabulary import letters, names_a_medium, stem, words
@@ -30,7 +30,7 @@ class PaidMedia:
 
 
 def read_paid_media(
-    cells: Cells, outcome: FloatArray, options: Options, notes: list[str], left_out: LeftOut
+    cells: Cells, outcome: FloatArray, options: HistoryOptions, notes: list[str], left_out: LeftOut
 ) -> PaidMedia:
     roles = cells.roles
     spend: Series = {}
@@ -147,7 +147,12 @@ def _unrecorded(cells: Cells, spend: Series, outcome: FloatArray) -> BoolArray:
 
 
 def _require_plain_blanks(
-    cells: Cells, spend: Series, exposure: Series, outcome: FloatArray, options: Options, notes: list[str]
+    cells: Cells,
+    spend: Series,
+    exposure: Series,
+    outcome: FloatArray,
+    options: HistoryOptions,
+    notes: list[str],
 ) -> None:
     """Blank spend is none where the table makes that plain, and otherwise a question."""
     has_row = ~np.isnan(cells.summed(np.zeros(len(cells.table)), cells.channel))

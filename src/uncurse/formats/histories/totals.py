@@ -29,13 +29,13 @@ def sums_among(names: Sequence[str], series: FloatArray) -> dict[str, list[str]]
 def _terms(total: FloatArray, others: FloatArray) -> list[int]:
     """Which of the others add up to the total, if two or more do. Each may have been rounded."""
     is_whole = (total % 1 == 0).all() and total.max() > 500
-    slack = _TOLERANCE * np.abs(total) + (2.0 if is_whole else 1e-5 * total.max())
-    below = np.flatnonzero((others <= total + slack).mean(axis=1) >= 0.95)
+    tolerance = _TOLERANCE * np.abs(total) + (2.0 if is_whole else 1e-5 * total.max())
+    below = np.flatnonzero((others <= total + tolerance).mean(axis=1) >= 0.95)
     if len(below) < 2 or len(np.unique(total)) < 6:
         return []
 
     def adds_up(chosen: np.ndarray) -> bool:
-        agrees = np.abs(others[chosen].sum(axis=0) - total) <= slack
+        agrees = np.abs(others[chosen].sum(axis=0) - total) <= tolerance
         return len(chosen) > 1 and agrees[total != 0].mean() >= 0.95
 
     chosen = below

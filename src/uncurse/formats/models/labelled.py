@@ -22,7 +22,7 @@ _SECONDS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class LabelledArray:
     """Numbers and the name of each axis."""
 
     values: FloatArray
@@ -35,7 +35,7 @@ class Labelled:
         return self.values.transpose(order).reshape([sizes.get(dim, 1) for dim in dims])
 
 
-class Group(Protocol):
+class ArrayGroup(Protocol):
     """Named arrays that share their axes."""
 
     @property
@@ -43,11 +43,11 @@ class Group(Protocol):
 
     def __contains__(self, name: str) -> bool: ...
 
-    def child(self, name: str) -> "Group": ...
+    def child(self, name: str) -> "ArrayGroup": ...
 
     def size(self, dim: str) -> int: ...
 
-    def read(self, name: str, **at: int | slice) -> Labelled:
+    def read(self, name: str, **at: int | slice) -> LabelledArray:
         """An array, or only the part of it at the given positions on some axes."""
 
     def labels(self, name: str) -> tuple[str, ...]: ...
@@ -74,7 +74,7 @@ class StoredGroup:
     def size(self, dim: str) -> int:
         return len(self._group[dim])
 
-    def read(self, name: str, **at: int | slice) -> Labelled:
+    def read(self, name: str, **at: int | slice) -> LabelledArray:
         stored = self._group[name]
         dims = [axis[0].name.rpartition("/")[2] for axis in stored.dims]
         parts = tuple(at.get(dim, slice(None)) for dim in dims)
@@ -84,7 +84,7 @@ class StoredGroup:
             if isinstance(part, slice)
         }
         require_small_array(f"The variable {name}", list(kept.values()))
-        return Labelled(np.asarray(stored[parts], dtype=float), tuple(kept))
+        return LabelledArray(np.asarray(stored[parts], dtype=float), tuple(kept))
 
     def labels(self, name: str) -> tuple[str, ...]:
         return tuple(str(_text(label)) for label in self._whole(name))
@@ -118,9 +118,9 @@ class LiveGroup:
     def size(self, dim: str) -> int:
         return self._group.sizes[dim]
 
-    def read(self, name: str, **at: int | slice) -> Labelled:
+    def read(self, name: str, **at: int | slice) -> LabelledArray:
         array = self._group[name].isel(at, missing_dims="ignore")
-        return Labelled(np.array(array.values, dtype=float), tuple(array.dims))
+        return LabelledArray(np.array(array.values, dtype=float), tuple(array.dims))
 
     def labels(self, name: str) -> tuple[str, ...]:
         return tuple(map(str, self._group[name].values))

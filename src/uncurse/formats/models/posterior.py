@@ -7,7 +7,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError, UnsupportedModel
-from uncurse.formats.models.labelled import Group
+from uncurse.formats.models.labelled import ArrayGroup
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.saturation import Family
@@ -20,7 +20,7 @@ def names_money(outcome: str) -> bool:
     return re.search("revenue|turnover|gmv", outcome, re.IGNORECASE) is not None
 
 
-def divergences_in(tree: Group) -> int:
+def divergences_in(tree: ArrayGroup) -> int:
     """How many of an inference tree's draws diverged."""
     if "sample_stats" in tree and "diverging" in (stats := tree.child("sample_stats")):
         return int(np.count_nonzero(stats.read("diverging").values))

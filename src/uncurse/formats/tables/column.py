@@ -83,7 +83,7 @@ def spelled(cell: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     """Numbers, or trimmed text in which `stored` marks the cells that the source held as numbers.
 
     A stored number has no spelling, so it is never ambiguous.
@@ -93,7 +93,7 @@ class Column:
     stored: BoolArray
 
     @classmethod
-    def of_arrow(cls, values: pa.Array | pa.ChunkedArray) -> "Column":
+    def of_arrow(cls, values: pa.Array | pa.ChunkedArray) -> "TableColumn":
         if isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
         if pa.types.is_dictionary(values.type):
@@ -109,7 +109,7 @@ class Column:
         return cls(pc.utf8_trim(text, _BLANKS), np.zeros(len(values), bool))
 
     @classmethod
-    def of_objects(cls, cells: Sequence[object]) -> "Column":
+    def of_objects(cls, cells: Sequence[object]) -> "TableColumn":
         kinds = set(map(type, cells))
         numeric = {kind for kind in kinds - {bool} if issubclass(kind, Real | Decimal)}
         if kinds <= {float, type(None)}:
@@ -146,10 +146,10 @@ class Column:
             numbers[to_numpy(self.values.is_valid(), bool)] = to_numpy(self.values.drop_null())
         return numbers
 
-    def rows(self, rows: IntArray) -> "Column":
-        return Column(take(self.values, rows), self.stored[rows])
+    def rows(self, rows: IntArray) -> "TableColumn":
+        return TableColumn(take(self.values, rows), self.stored[rows])
 
 
 def _decoded(values: pa.DictionaryArray) -> pa.Array:
     """A categorical column's cells. Arrow cannot take from the string views that Polars hands over."""
-    return Column.of_arrow(values.dictionary).values.take(values.indices)
+    return TableColumn.of_arrow(values.dictionary).values.take(values.indices)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from uncurse.arrays import DateArray, IntArray
-from uncurse.formats.tables.column import BadCell, Column, distinct
+from uncurse.formats.tables.column import BadCell, TableColumn, distinct
 from uncurse.formats.tables.number_spellings import MISSING
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -114,7 +114,7 @@ def _read_fields(text: str, order: str) -> datetime.date | None:
     return datetime.date(year, MONTHS.get(parts["m"]) or int(parts["m"]), int(parts.get("d", 1)))
 
 
-def possible_orders(column: Column) -> tuple[list[str], list[Readings], IntArray]:
+def possible_orders(column: TableColumn) -> tuple[list[str], list[Readings], IntArray]:
     """The orders under which every cell is a date; each different cell's readings; each row's cell."""
     texts, codes = distinct(column.values)
     orders, readings = list(ORDERS), []
@@ -132,7 +132,7 @@ def possible_orders(column: Column) -> tuple[list[str], list[Readings], IntArray
     return orders, readings, codes
 
 
-def read_dates(column: Column, order: str | None, elsewhere: Callable[[], set[str]]) -> DateArray:
+def read_dates(column: TableColumn, order: str | None, elsewhere: Callable[[], set[str]]) -> DateArray:
     """The column's dates, NaT where a cell is empty. `elsewhere` gives the orders other columns allow."""
     orders, readings, codes = possible_orders(column)
     if order and order not in orders:

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from uncurse.errors import InputError
-from uncurse.formats.tables.column import Column
-from uncurse.formats.tables.layout import Grid
+from uncurse.formats.tables.column import TableColumn
+from uncurse.formats.tables.layout import RawTable
 from uncurse.formats.tables.limits import require_shape, require_within
 
 _NAME = "the DataFrame"
 
 
-def read_parquet(data: bytes, name: str) -> Grid:
+def read_parquet(data: bytes, name: str) -> RawTable:
     import pyarrow.parquet
 
     try:
@@ -32,7 +32,7 @@ def read_parquet(data: bytes, name: str) -> Grid:
         ) from error
 
 
-def read_frame(frame: Any) -> Grid:
+def read_frame(frame: Any) -> RawTable:
     """A pandas DataFrame, or what Arrow can read as a table, such as a Polars DataFrame or a dict."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
@@ -49,12 +49,12 @@ def read_frame(frame: Any) -> Grid:
         ) from error
 
 
-def _of_arrow(table: pa.Table, name: str) -> Grid:
-    columns = [Column.of_arrow(column) for column in table.columns]
-    return Grid(name, [label.strip() for label in table.column_names], columns, np.arange(len(table)) + 1)
+def _of_arrow(table: pa.Table, name: str) -> RawTable:
+    columns = [TableColumn.of_arrow(column) for column in table.columns]
+    return RawTable(name, [label.strip() for label in table.column_names], columns, np.arange(len(table)) + 1)
 
 
-def _of_pandas(frame: Any) -> Grid:
+def _of_pandas(frame: Any) -> RawTable:
     """An index counts as columns, unless it only numbers the rows or repeats a column."""
     require_shape(_NAME, *frame.shape)
     levels = [frame.index.get_level_values(at) for at in range(frame.index.nlevels)]
@@ -65,15 +65,15 @@ def _of_pandas(frame: Any) -> Grid:
     ]
     labelled += frame.items()
     header = [str(label).strip() for label, _ in labelled]
-    return Grid(_NAME, header, [_of_series(series) for _, series in labelled], np.arange(len(frame)) + 1)
+    return RawTable(_NAME, header, [_of_series(series) for _, series in labelled], np.arange(len(frame)) + 1)
 
 
-def _of_series(series: Any) -> Column:
+def _of_series(series: Any) -> TableColumn:
     if series.dtype.name.startswith("period"):
         series = series.array.to_timestamp()
     try:
-        return Column.of_arrow(pa.array(series, from_pandas=True))
+        return TableColumn.of_arrow(pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # cells of several types
-        return Column.of_objects(
+        return TableColumn.of_objects(
             [None if gap else cell for cell, gap in zip(series, series.isna(), strict=True)]
         )

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from uncurse.arrays import BoolArray, IntArray
-from uncurse.formats.tables.column import BadCell, Column, matches, sorts_after, take
+from uncurse.formats.tables.column import BadCell, TableColumn, matches, sorts_after, take
 from uncurse.formats.tables.date_spellings import readings_of
 from uncurse.formats.tables.number_spellings import MISSING, spelling_of
 from uncurse.formats.tables.numbers import Settle, read_numbers
@@ -24,18 +24,18 @@ _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class RawTable:
     """A source's cells below its header. `lines` numbers the rows as the source does, in `unit`s."""
 
     name: str
     header: list[str]
-    columns: list[Column]
+    columns: list[TableColumn]
     lines: IntArray
     unit: str = "row"
     delimiter: str = ""
     notes: tuple[str, ...] = ()
 
-    def without(self, dropped: BoolArray, what: str = "") -> "Grid":
+    def without(self, dropped: BoolArray, what: str = "") -> "RawTable":
         if not dropped.any():
             return self
         kept = np.flatnonzero(~dropped)
@@ -74,7 +74,7 @@ def header_row(rows: Sequence[Sequence[str]]) -> int | None:
     return max((at for at in filled if at <= last), key=fitness)
 
 
-def tidied(grid: Grid) -> Grid:
+def tidied(grid: RawTable) -> RawTable:
     """The grid without empty rows, closing remarks, totals, row numbers and unused columns."""
     counts = np.zeros(len(grid.lines), np.int16)
     for column in grid.columns:
@@ -92,11 +92,11 @@ def tidied(grid: Grid) -> Grid:
     return replace(grid, header=[name for name, _ in named], columns=[column for _, column in named])
 
 
-def _numbers_rows(column: Column) -> bool:
+def _numbers_rows(column: TableColumn) -> bool:
     return all(re.fullmatch(r"\d{1,7}", column.cell(row)) for row in range(min(len(column), HEAD_ROWS)))
 
 
-def _units(grid: Grid) -> BoolArray:
+def _units(grid: RawTable) -> BoolArray:
     """A first row of words above numbers, without a name or a date of its own."""
     dropped = np.zeros(len(grid.lines), bool)
     if len(dropped) > 1:
@@ -108,7 +108,7 @@ def _units(grid: Grid) -> BoolArray:
     return dropped
 
 
-def _remarks(grid: Grid) -> BoolArray:
+def _remarks(grid: RawTable) -> BoolArray:
     """Closing rows of prose. A lone name is a row with its numbers missing, and stays to be refused."""
     dropped = np.zeros(len(grid.lines), bool)
     for row in range(len(grid.lines) - 1, max(0, len(grid.lines) - 20), -1):
@@ -123,7 +123,7 @@ def _remarks(grid: Grid) -> BoolArray:
     return dropped
 
 
-def _totals(grid: Grid) -> BoolArray:
+def _totals(grid: RawTable) -> BoolArray:
     """Rows labelled as totals where that cannot be a name, and a single row that adds up the others."""
     n_rows = len(grid.lines)
     dropped = np.zeros(n_rows, bool)
@@ -142,13 +142,13 @@ def _totals(grid: Grid) -> BoolArray:
     return dropped
 
 
-def _says_total(column: Column) -> BoolArray:
+def _says_total(column: TableColumn) -> BoolArray:
     labelled = sorts_after(column.values, "@").copy()  # which spares a column of numbers the slower pattern
     labelled[labelled] = matches(take(column.values, np.flatnonzero(labelled)), _TOTAL)
     return labelled
 
 
-def _adds_up(columns: list[Column], row: int) -> list[bool]:
+def _adds_up(columns: list[TableColumn], row: int) -> list[bool]:
     """For each column with a number other than zero in this row, whether it is the sum of the rest."""
     found = []
     for column in columns:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uncurse.arrays import FloatArray
-from uncurse.formats.tables.column import BadCell, Column, distinct, matches, take, to_numpy
+from uncurse.formats.tables.column import BadCell, TableColumn, distinct, matches, take, to_numpy
 from uncurse.formats.tables.number_spellings import MISSING, Spelling, spelling_of
 
 _SAMPLE = 2000
@@ -17,7 +17,7 @@ _TRUTH = {"true": "1", "false": "0"}
 Settle = Callable[[list[Spelling]], str | None]
 
 
-def read_numbers(column: Column, decimal: str | None, settle: Settle) -> FloatArray:
+def read_numbers(column: TableColumn, decimal: str | None, settle: Settle) -> FloatArray:
     """The column's numbers, NaN where a cell is empty.
 
     `settle` picks the decimal mark for spellings that leave it open, or gives None.
@@ -38,7 +38,7 @@ def read_numbers(column: Column, decimal: str | None, settle: Settle) -> FloatAr
     return numbers
 
 
-def shown_marks(column: Column) -> set[str]:
+def shown_marks(column: TableColumn) -> set[str]:
     """The decimal marks that a numeric column's first cells prove."""
     rows = np.flatnonzero(column.filled & ~column.stored)[:_SAMPLE]
     marks = set()

@@ -11,10 +11,10 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
 from uncurse.errors import InputError
-from uncurse.formats.tables.column import BadCell, Column, coded, distinct
+from uncurse.formats.tables.column import BadCell, TableColumn, coded, distinct
 from uncurse.formats.tables.date_spellings import ORDERS, possible_orders, read_dates, readings_of
 from uncurse.formats.tables.frames import read_frame, read_parquet
-from uncurse.formats.tables.layout import Grid, tidied
+from uncurse.formats.tables.layout import RawTable, tidied
 from uncurse.formats.tables.limits import MOST, require_within
 from uncurse.formats.tables.number_spellings import MISSING, Spelling, spelling_of
 from uncurse.formats.tables.numbers import customary_mark, read_numbers, shown_marks
@@ -44,7 +44,7 @@ class Table:
 
     def __init__(
         self,
-        grid: Grid,
+        grid: RawTable,
         *,
         date_order: str | None = None,
         decimal: str | None = None,
@@ -189,7 +189,7 @@ class Table:
             return "date" if is_dated and all(readings_of(c, from_numbers=True) for c in cells) else "number"
         return "date" if 2 * sum(bool(readings_of(cell)) for cell in cells) > len(cells) else "text"
 
-    def _column(self, name: str) -> Column:
+    def _column(self, name: str) -> TableColumn:
         return self._columns[self.require(name)]
 
     @cached_property
@@ -285,7 +285,7 @@ def read_table(
     return Table(grid, date_order=date_order, decimal=decimal, path=str(source) if is_path else None)
 
 
-def _read_file(path: Path, encoding: str, sheet: str | None) -> Grid:
+def _read_file(path: Path, encoding: str, sheet: str | None) -> RawTable:
     try:
         require_within(path.name, bytes=path.stat().st_size)
         with path.open("rb") as file:

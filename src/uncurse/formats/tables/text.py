@@ -13,15 +13,15 @@ import pyarrow.csv
 
 from uncurse.arrays import IntArray
 from uncurse.errors import InputError
-from uncurse.formats.tables.column import Column, take, text_array, to_numpy
-from uncurse.formats.tables.layout import HEAD_ROWS, Grid, header_row, is_value
+from uncurse.formats.tables.column import TableColumn, take, text_array, to_numpy
+from uncurse.formats.tables.layout import HEAD_ROWS, RawTable, header_row, is_value
 from uncurse.formats.tables.limits import require_shape
 
 _DELIMITERS = "\t;,|"
 _HEAD_BYTES = 2**20
 
 
-def read_text(data: bytes, name: str) -> Grid:
+def read_text(data: bytes, name: str) -> RawTable:
     """The table in UTF-8 text. Its first lines tell the delimiter and header; Arrow reads the rest."""
     head = io.StringIO(data[:_HEAD_BYTES].decode(errors="ignore"), newline="")
     lines = list(islice(head, HEAD_ROWS))
@@ -44,8 +44,8 @@ def read_text(data: bytes, name: str) -> Grid:
             f"{name} is not a readable table ({str(error)[:80]}). Look for a quotation mark that is never "
             "closed, or save the file again as CSV."
         ) from error
-    columns = [Column.of_arrow(cells.pop(0)) for _ in header]  # each is freed once it is trimmed
-    return Grid(name, [cell.strip() for cell in header], columns, numbers, "line", delimiter)
+    columns = [TableColumn.of_arrow(cells.pop(0)) for _ in header]  # each is freed once it is trimmed
+    return RawTable(name, [cell.strip() for cell in header], columns, numbers, "line", delimiter)
 
 
 def as_utf8(data: bytes, name: str, encoding: str) -> bytes:

@@ -8,8 +8,8 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from uncurse.errors import InputError
-from uncurse.formats.tables.column import Column, spelled
-from uncurse.formats.tables.layout import HEAD_ROWS, Grid, header_row, is_value
+from uncurse.formats.tables.column import TableColumn, spelled
+from uncurse.formats.tables.layout import HEAD_ROWS, RawTable, header_row, is_value
 from uncurse.formats.tables.limits import require_shape, require_within
 from uncurse.names import listed, match
 
@@ -17,7 +17,7 @@ from uncurse.names import listed, match
 _DAMAGE = (CalamineError, OSError, zipfile.BadZipFile, NotImplementedError, UnicodeError)
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None) -> Grid:
+def read_workbook(data: bytes, name: str, sheet: str | None) -> RawTable:
     """The named sheet, or else the first visible one that holds a table."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -30,7 +30,7 @@ def read_workbook(data: bytes, name: str, sheet: str | None) -> Grid:
         ) from error
 
 
-def _first_table(book: CalamineWorkbook, name: str, sheet: str | None) -> Grid:
+def _first_table(book: CalamineWorkbook, name: str, sheet: str | None) -> RawTable:
     pages = {page.name: page for page in book.sheets_metadata if page.typ == SheetTypeEnum.WorkSheet}
     visible = [title for title, page in pages.items() if page.visible == SheetVisibleEnum.Visible]
     titles = [match(sheet, list(pages), kind="sheet")] if sheet is not None else visible
@@ -44,10 +44,10 @@ def _first_table(book: CalamineWorkbook, name: str, sheet: str | None) -> Grid:
         is_table = sum(map(bool, head[at])) > 1 and any(any(map(is_value, row)) for row in head[at + 1 :])
         if is_table or len(titles) == 1:
             body = rows[at + 1 :]
-            columns = [Column.of_objects([row[place] for row in body]) for place in range(len(head[at]))]
+            columns = [TableColumn.of_objects([row[place] for row in body]) for place in range(len(head[at]))]
             others = [repr(other) for other in titles if other != title]
             notes = (f"Read {label}. To read {listed(others)} instead, give --sheet.",) if others else ()
-            return Grid(label, head[at], columns, np.arange(at + 2, len(rows) + 1), notes=notes)
+            return RawTable(label, head[at], columns, np.arange(at + 2, len(rows) + 1), notes=notes)
     raise InputError(f"{name} holds no table in {listed(map(repr, titles))}. Name the sheet with --sheet.")
 
 

@@ -11,7 +11,7 @@ from uncurse.arrays import FloatArray
 from uncurse.data.history import History
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.terms import (
-    SHOCK_SLACK,
+    SHOCK_WIDENING,
     Part,
     Shocks,
     Term,
@@ -27,7 +27,7 @@ _FREE, _UNKNOWN = 4.0, 1e5
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class BaselineDesign:
     """The terms of one history's baseline. `controls` has shape (control, geo, period)."""
 
     frame: Timeframe
@@ -37,7 +37,7 @@ class Design:
     controls: FloatArray
 
     @classmethod
-    def of(cls, history: History) -> "Design":
+    def of(cls, history: History) -> "BaselineDesign":
         frame = Timeframe.of(history)
         named = control_columns(frame, history)
         controls = np.array(list(named.values())).reshape(len(named), *frame.outcome.shape)
@@ -109,28 +109,28 @@ class Baseline:
     effects
         Media's mean effects, shape (medium, geo, period). How they drift and differ by geo counts as trend.
     drift_kernel
-        `Design.drift_kernel` of those effects.
+        `BaselineDesign.drift_kernel` of those effects.
     """
 
-    design: Design
+    design: BaselineDesign
     variances: Variances
     effects: FloatArray
     drift_kernel: FloatArray
 
-    def covariance(self, columns: FloatArray | None = None, *, has_slack: bool = False) -> Covariance:
+    def covariance(self, columns: FloatArray | None = None, *, widened: bool = False) -> Covariance:
         """Of the outcome less media, with further `columns` whose coefficients are standard normal."""
-        whole = self.part(PARTS, has_slack=has_slack)
+        whole = self.part(PARTS, widened=widened)
         periods = np.arange(len(whole.national))
         whole.own[:, periods, periods] += _UNKNOWN * ~self.design.frame.observed
         return whole if columns is None else replace(whole, columns=np.concatenate([whole.columns, columns]))
 
-    def part(self, parts: Collection[Part], *, has_slack: bool = False) -> Covariance:
+    def part(self, parts: Collection[Part], *, widened: bool = False) -> Covariance:
         """The covariance of some parts alone. Each geo's level belongs to the trend."""
         design, sizes, frame = self.design, self.variances, self.design.frame
         (n_geos, n_periods), periods = frame.outcome.shape, np.arange(len(frame.days))
-        weights = np.array([(t.part in parts) * (t.slack**2 if has_slack else 1.0) for t in design.terms])
+        weights = np.array([(t.part in parts) * (t.widening**2 if widened else 1.0) for t in design.terms])
         shocks = sizes.shocks * design.by_shock([float(s.part in parts) for s in design.shocks])
-        shapes = design.shapes * np.sqrt(shocks)[:, None] * (SHOCK_SLACK if has_slack else 1.0)
+        shapes = design.shapes * np.sqrt(shocks)[:, None] * (SHOCK_WIDENING if widened else 1.0)
         national = np.tensordot(sizes.national * weights, design.kernels, 1) + shapes.T @ shapes
         national[periods, periods] += ("noise" in parts) * sizes.outliers * frame.swing**2
         if "trend" in parts:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.model.baseline.baseline import Baseline, Design, Variances
+from uncurse.model.baseline.baseline import Baseline, BaselineDesign, Variances
 from uncurse.model.priors import Priors
 
 # A shock's possible SDs, in units of the noise's, and their chances if it is present at all.
@@ -23,7 +23,7 @@ _DRIFT_WEIGHT, _MOST_DRIFT = 3.0, 0.35**2  # left free, drift would stand in for
 _LEAST_NOISE = 1e-7  # a variance: keeps a noiseless history from dividing by zero
 
 
-def first_guess(design: Design, rest: FloatArray, priors: Priors) -> Variances:
+def first_guess(design: BaselineDesign, rest: FloatArray, priors: Priors) -> Variances:
     """Usual sizes, for a noise that is judged from the changes between periods."""
     frame = design.frame
     both = frame.observed[:, 1:] & frame.observed[:, :-1]
@@ -70,7 +70,7 @@ def noise_variance(baseline: Baseline) -> float:
     return _noise(baseline.design, sizes.national) + local
 
 
-def _noise(design: Design, by_term: FloatArray) -> float:
+def _noise(design: BaselineDesign, by_term: FloatArray) -> float:
     return max(float(by_term @ [term.part == "noise" for term in design.terms]), _LEAST_NOISE)
 
 
@@ -134,7 +134,7 @@ def slope_evidence(
 
 
 def _terms_step(
-    design: Design, variance: FloatArray, pulls: FloatArray, precision: FloatArray, noise: float
+    design: BaselineDesign, variance: FloatArray, pulls: FloatArray, precision: FloatArray, noise: float
 ) -> FloatArray:
     kernels = design.kernels.reshape(len(variance), -1)
     usual = noise * np.array([term.usual for term in design.terms]) ** 2

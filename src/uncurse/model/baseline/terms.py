@@ -14,8 +14,8 @@ Part = Literal["noise", "trend", "calendar", "controls"]
 
 # Budgets follow growth and the broad swings of the year, so those few terms are left all but free. The many
 # others can mimic most slow changes in spend, and freeing them would leave media little to go by.
-_BROAD_SLACK, _PEAK_SLACK, _WANDERING_SLACK = 10.0, 4.0, 2.0
-SHOCK_SLACK = 2.0
+_BROAD_WIDENING, _PEAK_WIDENING, _WANDERING_WIDENING = 10.0, 4.0, 2.0
+SHOCK_WIDENING = 2.0
 _RECURRING_PEAK = 0.08  # the chance of one in any week of the year
 _JUMPS_A_YEAR, _JUMP_AT_A_LAUNCH = 0.3, 0.3
 
@@ -30,7 +30,7 @@ class Term:
         Its covariance, shape (period, period), at a size that moves the baseline by about 1.
     usual
         Its SD before the data are seen, as a multiple of the noise's.
-    slack
+    widening
         How many times wider it is when media are measured than when the baseline is forecast. The size that
         forecasts best shrinks the baseline, and media that move with it would take the credit for what was
         shrunk away (Hahn, Carvalho, Puelz and He, 2018).
@@ -40,7 +40,7 @@ class Term:
     part: Part
     kernel: FloatArray
     usual: float
-    slack: float
+    widening: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +66,10 @@ def smooth_terms(frame: Timeframe, controls: FloatArray) -> list[Term]:
     days, size, swing = frame.days, frame.size, frame.swing
     terms = []
 
-    def add(name: str, part: Part, kernel: FloatArray, usual: float = 0.5, slack: float = 1.0) -> None:
+    def add(name: str, part: Part, kernel: FloatArray, usual: float = 0.5, widening: float = 1.0) -> None:
         seen = kernel[np.ix_(frame.seen, frame.seen)]
         if (variance := seen.diagonal().mean() - seen.mean()) > 1e-12:
-            terms.append(Term(name, part, kernel / variance, usual, slack))
+            terms.append(Term(name, part, kernel / variance, usual, widening))
 
     def fading(within: float) -> FloatArray:
         return np.outer(swing, swing) * np.exp(-np.abs(days[:, None] - days) / within)
@@ -86,19 +86,24 @@ def smooth_terms(frame: Timeframe, controls: FloatArray) -> list[Term]:
             add(f"noise that lasts {within} days", "noise", fading(within), usual=0.3)
     add("good and bad spells", "trend", fading(45), usual=0.3)
     walked = np.cumsum(size**2)
-    add("wandering level", "trend", np.minimum.outer(walked, walked), slack=_WANDERING_SLACK)
+    add("wandering level", "trend", np.minimum.outer(walked, walked), widening=_WANDERING_WIDENING)
     quarters = np.arange(0, days[-1], YEAR / 4)[:, None]
-    add("bending slope", "trend", _of(np.cumsum(size * (days > quarters), axis=1)), slack=_WANDERING_SLACK)
-    add("growth", "trend", _of(np.cumsum(size)[None]), slack=_BROAD_SLACK)
+    add(
+        "bending slope",
+        "trend",
+        _of(np.cumsum(size * (days > quarters), axis=1)),
+        widening=_WANDERING_WIDENING,
+    )
+    add("growth", "trend", _of(np.cumsum(size)[None]), widening=_BROAD_WIDENING)
     # Spend before the history is assumed, and the error of that assumption fades like a carry-over.
     add("lead-in", "trend", _of(0.6 ** (days[None] / 7)), usual=0.05)
     season = waves(days, YEAR, range(1, 4), 1.0)
-    add("season", "calendar", _of(season * size), slack=_BROAD_SLACK)
+    add("season", "calendar", _of(season * size), widening=_BROAD_WIDENING)
     add("steady season", "calendar", _of(season), usual=0.2)
-    add("peaks", "calendar", _of(waves(days, YEAR, range(4, 13), 0.5) * size), slack=_PEAK_SLACK)
+    add("peaks", "calendar", _of(waves(days, YEAR, range(4, 13), 0.5) * size), widening=_PEAK_WIDENING)
     of_month = (frame.edges - frame.edges.astype("datetime64[M]"))[:-1].astype(float)
     add("days of the month", "calendar", _of(waves(of_month, YEAR / 12, range(1, 4), 0.5) * swing), usual=0.1)
-    add("weekdays", "calendar", _of(waves(days, 7, range(1, 4), 0.0) * swing), slack=_BROAD_SLACK)
+    add("weekdays", "calendar", _of(waves(days, 7, range(1, 4), 0.0) * swing), widening=_BROAD_WIDENING)
     add("steady controls", "controls", _of(frame.shares @ controls * (size - size[frame.seen].mean())), 0.3)
     return terms
 

@@ -22,7 +22,7 @@ from uncurse.solver.local import LocalModel, tangent_gain
 from uncurse.solver.proof import Summit, highest, prove
 from uncurse.solver.region import Region
 from uncurse.solver.separable import maximize, seconds_per_node
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 _DRAW_TOLERANCE = 1e-5  # one draw's own climb ends when a step promises this share of its response
 _GAP_SOUGHT = 5e-5
@@ -120,7 +120,7 @@ class ClimbingPlanner(Planner):
         assert self.tabulation is not None
         task, draws = climber.task, climber.draws
         knots, some = self.tabulation.knots[None], draws[:: -(-len(draws) // _RIVAL_DRAWS)]
-        table = Table(knots, *self.tabulation.curves.sample(knots, some)).less(task.price)
+        table = SplineTable(knots, *self.tabulation.curves.sample(knots, some)).less(task.price)
         own = maximize(table, region, best, tolerance=1e-3, seconds=0.01 * task.time_limit).spend
         plans = [plan for plan in (*own, *(0.6 * best + 0.4 * own)) if region.allows(plan)]
         plans.sort(key=lambda plan: -task.objective.measure(task.net(plan, draws)[0]))
@@ -134,7 +134,7 @@ class ClimbingPlanner(Planner):
             lambda start, part: climber.climb(start, part, QUICK),
             lambda local, part: self._relaxed(local, part, climber.draws, size),
             spatial=self._tables is not None,
-            slack=_GAP_SOUGHT * size,
+            tolerance=_GAP_SOUGHT * size,
             max_nodes=1 + int(0.5 * self.task.time_limit / cost),
         )
         return (best if best is summit else climber.climb(best.spend, region, FULL)), bound

@@ -15,7 +15,7 @@ from uncurse.response.curves import Curves
 from uncurse.solver.local import LocalModel, tangent_gain
 from uncurse.solver.region import Region
 from uncurse.solver.separable import Solutions, maximize
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 
 class SeparablePlanner(Planner):
@@ -64,7 +64,7 @@ class SeparablePlanner(Planner):
     def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
         task, n_draws = self.task, self.task.surface.n_draws
 
-        def solve(block: tuple[IntArray, Table]) -> tuple[IntArray, Solutions]:
+        def solve(block: tuple[IntArray, SplineTable]) -> tuple[IntArray, Solutions]:
             draws, table = block
             seconds = 0.25 * task.time_limit * len(draws) / n_draws
             return draws, maximize(table, region, start, tolerance=1e-5, precision=2e-4, seconds=seconds)
@@ -79,7 +79,7 @@ class SeparablePlanner(Planner):
         return spend, totals, proven
 
     def _solve(
-        self, table: Table, region: Region, start: FloatArray, tolerance: float, time_share: float
+        self, table: SplineTable, region: Region, start: FloatArray, tolerance: float, time_share: float
     ) -> Solutions:
         """Solve each problem, keeping today's plan where it is allowed and as good."""
         found = maximize(table, region, start, tolerance=tolerance, seconds=time_share * self.task.time_limit)
@@ -94,7 +94,7 @@ class SeparablePlanner(Planner):
             found, spend=np.where(keep[:, None], today, found.spend), value=np.where(keep, worth, found.value)
         )
 
-    def _means(self, samples: BoolArray) -> tuple[Table, tuple[int, ...]]:
+    def _means(self, samples: BoolArray) -> tuple[SplineTable, tuple[int, ...]]:
         """Each sample's mean curves, smoothed as its own folds advise, and the arms that were smoothed."""
         table, changed = self.tabulation.means(samples), set()
         for arm in self._jagged:
@@ -112,7 +112,7 @@ class SeparablePlanner(Planner):
         return (table.less(self.task.price) if self.task.price else table), tuple(sorted(changed))
 
 
-def _model_on(table: Table, spend: FloatArray, region: Region) -> LocalModel:
+def _model_on(table: SplineTable, spend: FloatArray, region: Region) -> LocalModel:
     """Each problem's local model. The spline's curvature jumps, so it is read over a stretch."""
     reach = 0.03 * np.minimum(spend, region.upper - region.lower) + 1e-9 * region.money
     points = np.clip(

@@ -10,7 +10,7 @@ from uncurse.parallel import in_order
 from uncurse.response.curves import Curves
 from uncurse.response.surface import Derived
 from uncurse.solver.region import Region
-from uncurse.solver.table import Table
+from uncurse.solver.table import SplineTable
 
 _FIRST_KNOTS = np.linspace(0, 1, 5)
 _PILOT_DRAWS = 32
@@ -25,7 +25,7 @@ Sample = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
 
 
 class _TabulatedCurves(Derived, Curves):
-    def __init__(self, exact: Curves, table: Table) -> None:
+    def __init__(self, exact: Curves, table: SplineTable) -> None:
         super().__init__(exact)
         self._table = table
 
@@ -41,22 +41,25 @@ class Tabulation:
         self.knots = self._pilot_knots() if curves.grid is None else curves.grid
         self._membership = (folds.of_draw == np.arange(folds.count)[:, None]) / folds.sizes[:, None]
         n_kept = 0 if curves.grid is not None else min(curves.n_draws, _KEPT_BYTES // (2 * self.knots.nbytes))
-        self._kept, self._n_filled = Table(self.knots[None], *np.empty((2, n_kept, *self.knots.shape))), 0
+        self._kept, self._n_filled = (
+            SplineTable(self.knots[None], *np.empty((2, n_kept, *self.knots.shape))),
+            0,
+        )
         self.by_fold = self.mixed(self._membership)
         self._n_filled = n_kept
 
-    def by_draw(self) -> Iterator[tuple[IntArray, Table]]:
+    def by_draw(self) -> Iterator[tuple[IntArray, SplineTable]]:
         """Every draw's table, a block of draws at a time."""
         kept = self._kept
 
-        def tabulate(block: slice) -> tuple[IntArray, Table]:
+        def tabulate(block: slice) -> tuple[IntArray, SplineTable]:
             draws = np.arange(block.start, block.stop)
             if block.stop <= self._n_filled:
-                return draws, Table(kept.knots, kept.value[block], kept.slope[block])
+                return draws, SplineTable(kept.knots, kept.value[block], kept.slope[block])
             value, slope = self.curves.sample(kept.knots, draws)
             room = len(kept.value[block])
             kept.value[block], kept.slope[block] = value[:room], slope[:room]
-            return draws, Table(kept.knots, value, slope)
+            return draws, SplineTable(kept.knots, value, slope)
 
         return in_order(tabulate, self.curves.blocks(self.curves.n_draws, self.knots.shape[1]), compiled=True)
 
@@ -68,15 +71,17 @@ class Tabulation:
             else self.curves
         )
 
-    def mixed(self, weights: FloatArray) -> Table:
+    def mixed(self, weights: FloatArray) -> SplineTable:
         """Weighted sums of the draws' tables, for weights of shape (sum, draw)."""
-        return Table(self.knots[None], *self._averaged(weights, self.by_draw()))
+        return SplineTable(self.knots[None], *self._averaged(weights, self.by_draw()))
 
-    def means(self, samples: BoolArray) -> Table:
+    def means(self, samples: BoolArray) -> SplineTable:
         """The mean curves of each set of folds, given as (sample, fold)."""
         weights = samples * self.folds.sizes
         weights = weights / weights.sum(axis=1, keepdims=True)
-        return Table(self.by_fold.knots, _mix(weights, self.by_fold.value), _mix(weights, self.by_fold.slope))
+        return SplineTable(
+            self.by_fold.knots, _mix(weights, self.by_fold.value), _mix(weights, self.by_fold.slope)
+        )
 
     def tighten(self, response: float) -> float:
         """Add knots to the folds' means until their error is small beside `response`; return that error."""
@@ -85,11 +90,11 @@ class Tabulation:
         )
         return error
 
-    def weighted(self, weights: FloatArray, response: float) -> tuple[Table, float]:
+    def weighted(self, weights: FloatArray, response: float) -> tuple[SplineTable, float]:
         """The curves' mean under weights on the draws, and its error."""
         sample, knots = self._sampler(weights[None]), self.by_fold.knots
         return self._refined(
-            Table(knots, *sample(knots[0])), sample, abs(response), _MEAN_TOLERANCE, np.ones(1)
+            SplineTable(knots, *sample(knots[0])), sample, abs(response), _MEAN_TOLERANCE, np.ones(1)
         )
 
     def _sampler(self, weights: FloatArray) -> Sample:
@@ -99,14 +104,16 @@ class Tabulation:
             blocks = (draws[block] for block in self.curves.blocks(len(draws), spend.shape[1]))
             return self._averaged(
                 weights,
-                in_order(lambda d: (d, Table(spend[None], *self.curves.sample(spend[None], d))), blocks),
+                in_order(
+                    lambda d: (d, SplineTable(spend[None], *self.curves.sample(spend[None], d))), blocks
+                ),
             )
 
         return sample
 
     @staticmethod
     def _averaged(
-        weights: FloatArray, blocks: Iterator[tuple[IntArray, Table]]
+        weights: FloatArray, blocks: Iterator[tuple[IntArray, SplineTable]]
     ) -> tuple[FloatArray, FloatArray]:
         value, slope = np.zeros(1), np.zeros(1)
         for draws, table in blocks:
@@ -127,7 +134,7 @@ class Tabulation:
         def sample(spend: FloatArray) -> tuple[FloatArray, FloatArray]:
             return self.curves.sample(spend[None], draws)
 
-        table = Table(knots[None], *sample(knots))
+        table = SplineTable(knots[None], *sample(knots))
         response = (
             np.abs(table.value).mean(axis=0).max(axis=1).sum() * self.region.money / (upper.sum() or 1.0)
         )
@@ -135,12 +142,12 @@ class Tabulation:
 
     def _refined(
         self,
-        table: Table,
+        table: SplineTable,
         sample: Sample,
         response: float,
         tolerance: float,
         mix: FloatArray | IntArray | None,
-    ) -> tuple[Table, float]:
+    ) -> tuple[SplineTable, float]:
         """Halve intervals until the arms' worst errors add up to `tolerance` of `response`.
 
         Returns the table and that sum. The error is that of the problems' mean under the weights
@@ -161,7 +168,7 @@ class Tabulation:
                 np.take_along_axis(knots, order + 1, axis=1),
             )
             middle = np.where(real, 0.5 * (left + right), knots[:, -1:])
-            truth = Table(middle[None], *sample(middle))
+            truth = SplineTable(middle[None], *sample(middle))
             error = _error(table, truth, (right - left) * real, mix) * real
             # Misreading a vertical start can cost no more than paying for the whole interval.
             error = np.where(
@@ -178,7 +185,9 @@ def _mix(weights: FloatArray, stack: FloatArray) -> FloatArray:
     return (weights @ stack.reshape(len(stack), -1)).reshape(len(weights), *stack.shape[1:])
 
 
-def _error(table: Table, truth: Table, width: FloatArray, mix: FloatArray | IntArray | None) -> FloatArray:
+def _error(
+    table: SplineTable, truth: SplineTable, width: FloatArray, mix: FloatArray | IntArray | None
+) -> FloatArray:
     """The spline's worst error in each interval, judged at its middle.
 
     Its leading error is odd about the middle, so it shows in the slope there: a cubic misses the value
@@ -186,12 +195,14 @@ def _error(table: Table, truth: Table, width: FloatArray, mix: FloatArray | IntA
     """
     if mix is not None:
         share = (mix / mix.sum())[None]
-        table, truth = (Table(t.knots, _mix(share, t.value), _mix(share, t.slope)) for t in (table, truth))
+        table, truth = (
+            SplineTable(t.knots, _mix(share, t.value), _mix(share, t.slope)) for t in (table, truth)
+        )
     value, slope = table.read(truth.knots)
     return (np.abs(value - truth.value) + 0.125 * width * np.abs(slope - truth.slope)).mean(axis=0)
 
 
-def _merged(table: Table, extra: Table, wanted: BoolArray) -> tuple[Table, BoolArray]:
+def _merged(table: SplineTable, extra: SplineTable, wanted: BoolArray) -> tuple[SplineTable, BoolArray]:
     """A table with the `wanted` points of `extra` added, and which of its knots are new."""
     old = table.knots[0]
     real = np.hstack([np.diff(old, prepend=-np.inf) > 0, wanted])
@@ -201,5 +212,5 @@ def _merged(table: Table, extra: Table, wanted: BoolArray) -> tuple[Table, BoolA
     order = np.take_along_axis(order, np.minimum(np.arange(max(counts.max(), 2)), counts - 1), axis=1)
     arms = np.arange(len(old))[:, None]
     value, slope = np.dstack([table.value, extra.value]), np.dstack([table.slope, extra.slope])
-    merged = Table(knots[arms, order][None], value[:, arms, order], slope[:, arms, order])
+    merged = SplineTable(knots[arms, order][None], value[:, arms, order], slope[:, arms, order])
     return merged, order >= old.shape[1]

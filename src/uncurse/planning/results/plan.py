@@ -83,7 +83,7 @@ class RulePrice:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class PossibleTest:
     """The expected gain in outcome from learning one channel's return, exactly or from a lift test.
 
     The return is the channel's outcome per unit of spend between its bounds, and `test_error` is the
@@ -158,7 +158,7 @@ class Plan(Result):
     channels: tuple[ArmPlan, ...]
     totals: dict[str, tuple[Allocation, ...]]
     constraints: tuple[RulePrice, ...]
-    what_to_test: tuple[Lesson, ...]
+    what_to_test: tuple[PossibleTest, ...]
     per_draw_alloc: FloatArray = field(repr=False)
     context: Context = field(repr=False)
     problem: Problem = field(repr=False)

@@ -45,7 +45,7 @@ class Constraints:
                 yield part, region, plan
 
     def region(self, budget: float) -> Region:
-        arms, trickle = self.arms, self.range.trickle
+        arms, floor = self.arms, self.range.floor
         box, rows = self._bounds(budget)
         matrix = np.array([np.frombuffer(weights) for weights in rows]).reshape(len(rows), len(arms))
         row_lower, row_upper, row_least = np.array(list(rows.values())).reshape(len(rows), 3).T
@@ -53,7 +53,7 @@ class Constraints:
         # The solver needs finite bounds, so each arm gets one a little above what the budget allows.
         room = 1.001 * budget or 1e-3 * float((arms.most if arms.usual is None else arms.usual).sum())
         upper = np.minimum(box[1], np.maximum(room, box[0]))
-        lower = np.maximum(box[0], np.minimum(trickle * min(1.0, room / (trickle.sum() * 1e3 or 1.0)), upper))
+        lower = np.maximum(box[0], np.minimum(floor * min(1.0, room / (floor.sum() * 1e3 or 1.0)), upper))
         region = Region(lower, upper, box[2], budget, matrix, row_lower, row_upper, row_least).settled()
         max_moved = min((limit.amount for limit in self.limits if limit.side == "moved"), default=None)
         if arms.current is None or max_moved is None:

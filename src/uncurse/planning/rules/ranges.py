@@ -21,7 +21,7 @@ class Range:
     ----------
     on
         What `lower` and `upper` bound: each arm alone, or each channel's periods together.
-    ceiling, trickle
+    ceiling, floor
         Where arms are periods, a default cap on each, twice the most ever observed, and a default floor.
     given
         Whether the user gave the multiples. Only a default gives way to rules and budgets.
@@ -31,7 +31,7 @@ class Range:
     upper: FloatArray
     on: Grouping
     ceiling: FloatArray
-    trickle: FloatArray
+    floor: FloatArray
     given: bool
     widened: bool = False
 
@@ -57,11 +57,11 @@ class Range:
         else:
             lower, upper = multiples[0] * current, np.where(current > 0, multiples[1], 0) * current
         ceiling = 2 * max(scale, 1) * arms.observed if arms.periods else np.full(len(arms), np.inf)
-        # A trickle must not keep a channel from being switched off, or from staying as it is.
+        # A floor must not keep a channel from being switched off, or from staying as it is.
         held = [limit.weights for limit in limits if limit.side in ("on", "moved") or not limit.amount]
         free = ~np.any([np.zeros(len(arms)), *held], axis=0)
-        trickle = np.zeros(len(arms)) if arms.trickle is None else arms.trickle * free
-        plain = cls(lower, upper, on, ceiling, trickle, given=multiples is not None)
+        floor = np.zeros(len(arms)) if arms.floor is None else arms.floor * free
+        plain = cls(lower, upper, on, ceiling, floor, given=multiples is not None)
         return plain._replaced_by(limits, arms, budget or float(arms.current.sum()))
 
     def loosened(self, down: float, up: float) -> "Range":
@@ -71,13 +71,13 @@ class Range:
             return caps * up if np.isfinite(up) else caps + up
 
         if self.given:
-            return replace(self, ceiling=raised(self.ceiling), trickle=self.trickle / down, widened=True)
+            return replace(self, ceiling=raised(self.ceiling), floor=self.floor / down, widened=True)
         return replace(
             self,
             lower=self.lower / down,
             upper=raised(self.upper),
             ceiling=raised(self.ceiling),
-            trickle=self.trickle / down,
+            floor=self.floor / down,
             widened=True,
         )
 
@@ -86,9 +86,7 @@ class Range:
 
     def admitting(self, spend: FloatArray) -> "Range":
         """Defaults that are wide enough to hold a plan."""
-        wider = replace(
-            self, ceiling=np.maximum(self.ceiling, spend), trickle=np.minimum(self.trickle, spend)
-        )
+        wider = replace(self, ceiling=np.maximum(self.ceiling, spend), floor=np.minimum(self.floor, spend))
         totals = self.on.total(spend)
         if self.given:
             return wider

@@ -31,8 +31,8 @@ def with_stated_today(arms: Arms, stated: Mapping[str, float]) -> Arms:
             f"{covered if arms.most[arm] else 'it has no history of spend'}. Correct the plan."
         )
     runs = (arms.by_channel.total(current) > 0)[arms.by_channel.of_arm]
-    trickle = None if arms.trickle is None else arms.trickle * runs
-    return replace(arms, current=current, usual=current, trickle=trickle)
+    floor = None if arms.floor is None else arms.floor * runs
+    return replace(arms, current=current, usual=current, floor=floor)
 
 
 def _totals(stated: Mapping[str, float], names: tuple[str, ...]) -> FloatArray:

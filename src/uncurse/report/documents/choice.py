@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.choosing.result import Choice, Group
+from uncurse.choosing.result import Choice, GroupChoice
 from uncurse.report.charts.chart import BLUE, GREY, ORANGE, Chart, Key
 from uncurse.report.charts.lines import diagonal
 from uncurse.report.charts.marks import axis, dot, layer, panel, threshold
@@ -96,7 +96,7 @@ def _range_name(choice: Choice) -> str:
     return f"{100 * choice.level:g}% range"
 
 
-def _style(choice: Choice, group: Group) -> Style:
+def _style(choice: Choice, group: GroupChoice) -> Style:
     show = value_format(group, is_rate=choice.is_rate)
     # How zero reads, such as 0.00%, is also the workbook's format for it.
     return Style(show, None if show(0.0) == "0" else f"#,##{show(0.0)}")
@@ -108,7 +108,7 @@ def _measure(choice: Choice) -> str:
     ) + " (lower is better)" * choice.lower_is_better
 
 
-def _figures(choice: Choice, group: Group) -> list[Figure]:
+def _figures(choice: Choice, group: GroupChoice) -> list[Figure]:
     style, raw = _style(choice, group), group[group.winner.name]
     figures = [
         Figure("Best raw value", raw.estimate, style, f"for {raw.name}"),
@@ -123,7 +123,7 @@ def _figures(choice: Choice, group: Group) -> list[Figure]:
     ]
 
 
-def _group(choice: Choice, group: Group, suffix: str) -> Iterator[Section]:
+def _group(choice: Choice, group: GroupChoice, suffix: str) -> Iterator[Section]:
     style, winner = _style(choice, group), group.winner
     rows = shown_rows(choice, group, MOST_ROWS)
     names = [group.names[row] for row in rows]
@@ -199,7 +199,7 @@ def _options(choice: Choice, *, shown: bool = True) -> Grid:
     )
 
 
-def _changed_first(choice: Choice) -> list[Group]:
+def _changed_first(choice: Choice) -> list[GroupChoice]:
     return sorted(choice.groups, key=lambda group: not group.is_changed)
 
 
@@ -215,7 +215,7 @@ def _every_decision(choice: Choice) -> Grid:
     return Grid("Every decision", _decisions(choice, _changed_first(choice)), "no")
 
 
-def _decisions(choice: Choice, groups: Sequence[Group]) -> list[Column]:
+def _decisions(choice: Choice, groups: Sequence[GroupChoice]) -> list[Column]:
     within = _range_name(choice)
     styles = [_style(choice, group) for group in groups]
     picks, raws = [group.pick for group in groups], [group[group.winner.name] for group in groups]

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.formats.fit_settings import Settings
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.inference.estimate import Estimate
+from uncurse.model.fitted import FittedModel
+from uncurse.model.settings import FitSettings
 from uncurse.report.charts.chart import BLUE, GREY, Chart, Key
 from uncurse.report.charts.lines import MOST_COLORS, stack
 from uncurse.report.charts.marks import DATES, axis, layer, panel
@@ -49,7 +49,7 @@ def document(model: FittedModel) -> Document:
         Figure(f"Miss in a typical {unit}", found.fit_error, PERCENT),
         Figure("Miss when forecasting", found.holdout_error, PERCENT, naive),
     ]
-    defaults = asdict(Settings())
+    defaults = asdict(FitSettings())
     changed = {name: value for name, value in asdict(model.settings).items() if value != defaults[name]}
     inputs = [
         Figure("Period", period),

@@ -215,18 +215,18 @@ def _rules(plan: Plan) -> Section:
 
 
 def _tests(plan: Plan) -> Section:
-    lessons = [lesson for lesson in plan.what_to_test if lesson.value_of_test]
-    if not lessons:
+    possible_tests = [test for test in plan.what_to_test if test.value_of_test]
+    if not possible_tests:
         text = "No single lift test is expected to change this plan." * bool(plan.what_to_test)
         return Section("What to test next", [PageOnly(lambda: [text])])
     columns = [
-        Column("Channel", [lesson.channel for lesson in lessons], TEXT),
-        Column("Gain from a lift test", [lesson.value_of_test for lesson in lessons]),
-        Column("Gain from knowing its return", [lesson.value_of_knowing for lesson in lessons]),
-        Column("Test's standard error", [lesson.test_error for lesson in lessons]),
+        Column("Channel", [test.channel for test in possible_tests], TEXT),
+        Column("Gain from a lift test", [test.value_of_test for test in possible_tests]),
+        Column("Gain from knowing its return", [test.value_of_knowing for test in possible_tests]),
+        Column("Test's standard error", [test.test_error for test in possible_tests]),
     ]
-    named = [lesson for lesson in lessons if lesson.channel in plan.verdict.channels_to_test]
-    first = (named or lessons)[0]
+    named = [test for test in possible_tests if test.channel in plan.verdict.channels_to_test]
+    first = (named or possible_tests)[0]
     text = (
         f"Planning again after a lift test of {Spoken(plan.context.channels)(first.channel)} should add "
         f"{amount(first.value_of_test)} in {plan.context.source.outcome}. Set that against its cost."

@@ -13,7 +13,7 @@ from uncurse.report.document import Document, Section
 from uncurse.report.documents.caveats import caveats
 from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, Grid, estimate_columns, settings
 from uncurse.report.numbers import amount, chance, day
-from uncurse.report.wording.terms import Reading, basis, draw_name, margin, range_name, valuing
+from uncurse.report.wording.terms import ConditionalUplift, basis, draw_name, margin, range_name, valuing
 
 SPEND = "Spend over the whole period"
 
@@ -80,7 +80,7 @@ def gain_figure(uplift: Uplift | None, context: Context) -> Figure:
     return Figure(f"Expected gain in {context.source.outcome}", uplift, SIGNED)
 
 
-def other_gain_figure(both: tuple[Reading, Reading] | None) -> Figure:
+def other_gain_figure(both: tuple[ConditionalUplift, ConditionalUplift] | None) -> Figure:
     return Figure(f"Gain if {both[1].premise}", both[1].uplift, SIGNED) if both else Figure("", None)
 
 

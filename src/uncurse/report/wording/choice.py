@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from uncurse.choosing.result import STATUS_QUO, Choice, Group
+from uncurse.choosing.result import STATUS_QUO, Choice, GroupChoice
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
 from uncurse.report.numbers import amount, chance
@@ -23,7 +23,7 @@ PRIORS = {
 Format = Callable[[float], str]
 
 
-def value_format(group: Group, *, is_rate: bool) -> Format:
+def value_format(group: GroupChoice, *, is_rate: bool) -> Format:
     """One number of decimals for a group: enough to show two digits of its errors, and so its differences."""
     se, estimates = group.columns["se"], group.columns["estimate"]
     detail = np.median(se[se > 0]) if se.any() else np.ptp(estimates) / 100 or 1
@@ -33,7 +33,7 @@ def value_format(group: Group, *, is_rate: bool) -> Format:
     return lambda value: f"{value:z,.{decimals}{'%' if is_rate else 'f'}}"
 
 
-def verdict(choice: Choice, group: Group) -> list[str]:
+def verdict(choice: Choice, group: GroupChoice) -> list[str]:
     """What to pick, what it is worth, and what the raw numbers would have done."""
     shown = value_format(group, is_rate=choice.is_rate)
     if keeps_status_quo(choice, group, group.top):
@@ -58,7 +58,7 @@ def verdict(choice: Choice, group: Group) -> list[str]:
     return lines
 
 
-def keeps_status_quo(choice: Choice, group: Group, picks: tuple[str, ...]) -> bool:
+def keeps_status_quo(choice: Choice, group: GroupChoice, picks: tuple[str, ...]) -> bool:
     named = isinstance(choice.status_quo, str) and group[choice.status_quo].name
     return choice.status_quo is not None and picks == (named or STATUS_QUO,)
 
@@ -67,7 +67,7 @@ def value_range(estimate: Estimate, shown: Format) -> str:
     return f"{shown(estimate.low)} to {shown(estimate.high)}"
 
 
-def shown_rows(choice: Choice, group: Group, most: int) -> list[int]:
+def shown_rows(choice: Choice, group: GroupChoice, most: int) -> list[int]:
     """The places of the best options, and of the raw winner if it is not among them."""
     best = choice.best_first(group)[:most].tolist()
     return list(dict.fromkeys([*best, group.names.index(group.winner.name)]))

@@ -45,7 +45,7 @@ def from_media(context: Context) -> str:
     return f"{context.source.outcome} from media"
 
 
-class Reading(NamedTuple):
+class ConditionalUplift(NamedTuple):
     """An uplift, and the condition under which to expect it."""
 
     premise: str
@@ -54,7 +54,7 @@ class Reading(NamedTuple):
 
 def readings(
     pooled: Uplift | None, unpooled: Uplift | None, context: Context
-) -> tuple[Reading, Reading] | None:
+) -> tuple[ConditionalUplift, ConditionalUplift] | None:
     """Where returns can be pooled: the reading that the result rests on, then the other one.
 
     The premises name no priors, since Robyn and a table of curves have none.
@@ -70,12 +70,15 @@ def readings(
     alike = f"channels are more alike than {claim}"
     if "pool_prior" in context.settings:
         alike = "returns tend to lie in your range"
-    both = Reading(alike, pooled), Reading(as_given, unpooled)
+    both = ConditionalUplift(alike, pooled), ConditionalUplift(as_given, unpooled)
     return both if context.settings.get("pool") else (both[1], both[0])
 
 
 def gain_in_words(
-    uplift: Uplift, net: Uplift | None, both: tuple[Reading, Reading] | None, context: Context
+    uplift: Uplift,
+    net: Uplift | None,
+    both: tuple[ConditionalUplift, ConditionalUplift] | None,
+    context: Context,
 ) -> list[str]:
     """What a plan should bring over today's and the odds of that; then the same on the other reading."""
     subject = f"If {both[0].premise}, it" if both else "It"
@@ -95,7 +98,7 @@ def gain_in_words(
     return [" ".join(sentences), *([_other_reading(both[1], net is not None, context)] if both else [])]
 
 
-def _other_reading(other: Reading, spend_changes: bool, context: Context) -> str:
+def _other_reading(other: ConditionalUplift, spend_changes: bool, context: Context) -> str:
     expect = f"If {other.premise}, expect {in_figures(other.uplift, context, signed=True)}"
     if spend_changes:
         return f"{expect}, before counting the change in spend."

@@ -24,7 +24,7 @@ from uncurse.formats.models.meridian.fit import (
     media_model,
     require_known_terms,
 )
-from uncurse.formats.models.meridian.priors import SIZES, Sizes, laws_of_message
+from uncurse.formats.models.meridian.priors import SIZES, Sizes, distributions_of_message
 from uncurse.formats.models.meridian.schema import new_message, pool
 from uncurse.response.model import MediaModel
 
@@ -138,7 +138,7 @@ def _paid(grid: _Grid, kind: str, names: tuple[str, ...], posterior: Any, n_lead
         Sizes(
             name,
             _draws(posterior, name, 1, names),
-            laws_of_message(getattr(model.prior_tfp_distributions, name)),
+            distributions_of_message(getattr(model.prior_tfp_distributions, name)),
         )
         for name in SIZES[kind]
         if name in posterior.variables

@@ -7,7 +7,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
-from uncurse.formats.models.labelled import Group, LiveGroup
+from uncurse.formats.models.labelled import ArrayGroup, LiveGroup
 from uncurse.formats.models.meridian.fit import (
     CHANGEPOINTS,
     NOT_FITTED,
@@ -17,7 +17,7 @@ from uncurse.formats.models.meridian.fit import (
     media_model,
     require_known_terms,
 )
-from uncurse.formats.models.meridian.priors import SIZES, Sizes, laws_of_object
+from uncurse.formats.models.meridian.priors import SIZES, Sizes, distributions_of_object
 from uncurse.formats.models.posterior import divergences_in
 from uncurse.response.model import MediaModel
 
@@ -71,10 +71,12 @@ def read_live_meridian(model: Any) -> MediaModel:
     return media_model(fit)
 
 
-def _sizes(kind: str, posterior: Group, priors: Any) -> Sizes | None:
+def _sizes(kind: str, posterior: ArrayGroup, priors: Any) -> Sizes | None:
     for name in SIZES[kind]:
         if name in posterior:
-            return Sizes(name, posterior.read(name).values, laws_of_object(getattr(priors, name, None)))
+            return Sizes(
+                name, posterior.read(name).values, distributions_of_object(getattr(priors, name, None))
+            )
     return None
 
 

@@ -31,7 +31,7 @@ _JOINED = "IndependentMultivariateDistribution"
 _DEFAULT_ROI = {"mu": 0.2, "sigma": 0.9}
 _SHARE_MEAN, _SHARE_SD = 0.4, 0.2
 
-_Law = tuple[str, dict[str, float]]
+_Distribution = tuple[str, dict[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,48 +40,54 @@ class Sizes:
 
     variable: str
     draws: FloatArray
-    laws: Sequence[_Law]
+    distributions: Sequence[_Distribution]
 
     @property
     def is_default(self) -> bool:
         return self.variable.startswith("roi") and all(
             family == "LogNormal"
             and all(np.isclose(given.get(k, np.nan), v) for k, v in _DEFAULT_ROI.items())
-            for family, given in self.laws
+            for family, given in self.distributions
         )
 
     def sharing(self, kpi: float, spends: FloatArray) -> "Sizes":
         """Under the prior that Meridian derives from the total KPI and each paid channel's total spend."""
         variance = np.log1p((_SHARE_SD / _SHARE_MEAN * spends.sum()) ** 2 / (spends @ spends))
         mu = np.log(_SHARE_MEAN * kpi / spends.sum()) - variance / 2
-        return replace(self, laws=[("LogNormal", {"mu": mu, "sigma": variance**0.5})])
+        return replace(self, distributions=[("LogNormal", {"mu": mu, "sigma": variance**0.5})])
 
     def prior(self, channel: int) -> EffectPrior | None:
-        if len(self.laws) not in (1, self.draws.shape[2]):
+        if len(self.distributions) not in (1, self.draws.shape[2]):
             return None
-        family, parameters = self.laws[channel % len(self.laws)]
+        family, parameters = self.distributions[channel % len(self.distributions)]
         return effect_prior(family, parameters, self.draws[..., channel].reshape(-1, 1))
 
 
-def laws_of_object(distribution: Any) -> list[_Law]:
+def distributions_of_object(distribution: Any) -> list[_Distribution]:
     """From a TensorFlow Probability distribution."""
     family, given = type(distribution).__name__, getattr(distribution, "parameters", {})
     if family == _JOINED:
-        return [law for part in given["distributions"] for law in laws_of_object(part)]
+        return [
+            distribution for part in given["distributions"] for distribution in distributions_of_object(part)
+        ]
     return _by_channel(family, given)
 
 
-def laws_of_message(distribution: Any) -> list[_Law]:
+def distributions_of_message(distribution: Any) -> list[_Distribution]:
     """From a saved one."""
     given = {entry.key: entry.value for entry in distribution.parameters}
     if distribution.distribution_type == _JOINED and "distributions" in given:
         parts = given["distributions"].list_value.values
-        return [law for part in parts for law in laws_of_message(part.distribution_value)]
+        return [
+            distribution
+            for part in parts
+            for distribution in distributions_of_message(part.distribution_value)
+        ]
     return _by_channel(distribution.distribution_type, {name: _numbers(v) for name, v in given.items()})
 
 
-def _by_channel(family: str, given: Mapping[str, Any]) -> list[_Law]:
-    """A law for each entry of the parameters. One that is not read has no family."""
+def _by_channel(family: str, given: Mapping[str, Any]) -> list[_Distribution]:
+    """A distribution for each entry of the parameters. One that is not read has no family."""
     named = {_PYMC_NAMES[k]: np.ravel(v) for k, v in given.items() if k in _PYMC_NAMES and v is not None}
     length = max(map(len, named.values()), default=1)
     if family not in _READ or not named or {len(values) for values in named.values()} - {1, length}:

@@ -16,12 +16,12 @@ _MESSAGES = {
     "MmmKernel": "1 marketing_data MarketingData, 2 model .google.protobuf.Any",
     "MeridianModel": "2 model_version string, 3 hyperparameters Settings, 14 inference_data InferenceData, "
     "18 prior_tfp_distributions Priors",
-    "Priors": "16 roi_m Law, 17 roi_rf Law, 30 mroi_m Law, 31 mroi_rf Law, 32 contribution_m Law, "
-    "33 contribution_rf Law",
-    "Law": "1 distribution_type string, 2 parameters *NamedValue",
+    "Priors": "16 roi_m Distribution, 17 roi_rf Distribution, 30 mroi_m Distribution, "
+    "31 mroi_rf Distribution, 32 contribution_m Distribution, 33 contribution_rf Distribution",
+    "Distribution": "1 distribution_type string, 2 parameters *NamedValue",
     "NamedValue": "1 key string, 2 value Value",
-    "Value": "1 scalar_value float, 2 int_value int32, 6 distribution_value Law, 8 list_value Values, "
-    "10 tensor_value Tensor",
+    "Value": "1 scalar_value float, 2 int_value int32, 6 distribution_value Distribution, "
+    "8 list_value Values, 10 tensor_value Tensor",
     "Values": "1 values *Value",
     "Tensor": "2 tensor_shape Shape, 4 tensor_content bytes, 5 float_val *float, 6 double_val *double",
     "Shape": "2 dim *Axis",

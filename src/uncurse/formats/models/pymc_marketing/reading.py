@@ -8,7 +8,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
-from uncurse.formats.models.labelled import Group
+from uncurse.formats.models.labelled import ArrayGroup
 from uncurse.formats.models.posterior import divergences_in, finished, names_money
 from uncurse.formats.models.pymc_marketing.checks import TOTAL, checked, require_totals
 from uncurse.formats.models.pymc_marketing.families import (
@@ -31,7 +31,7 @@ _NO_SAMPLER = (
 _BLOCK = 2**22  # numbers read at a time
 
 
-def read_pymc_marketing(tree: Group) -> MediaModel:
+def read_pymc_marketing(tree: ArrayGroup) -> MediaModel:
     """The model in an inference tree, checked against the contributions that the tree itself holds."""
     saved = SavedMMM(tree)
     _refuse_unsupported(saved)

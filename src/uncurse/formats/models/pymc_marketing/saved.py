@@ -13,7 +13,7 @@ from uncurse.arrays import DateArray, FloatArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.model_limits import require_small_array, require_within_limits
 from uncurse.formats.models.effect_priors import effect_prior
-from uncurse.formats.models.labelled import Group, Labelled
+from uncurse.formats.models.labelled import ArrayGroup, LabelledArray
 from uncurse.names import listed
 from uncurse.response.effect_prior import EffectPrior
 
@@ -21,7 +21,7 @@ from uncurse.response.effect_prior import EffectPrior
 class SavedMMM:
     """The tree's variables, with all extra dimensions flattened into one geo axis."""
 
-    def __init__(self, tree: Group) -> None:
+    def __init__(self, tree: ArrayGroup) -> None:
         if "posterior" not in tree:
             raise InputError("This PyMC-Marketing model has no posterior. Fit it, then save it.")
         if "constant_data" not in tree or "channel_scale" not in tree.child("constant_data"):
@@ -56,7 +56,7 @@ class SavedMMM:
         return json.loads(self.attributes.get(name, "null"))
 
     def read(
-        self, group: Group, name: str, *, rows: tuple[str, ...], last: str = "channel", **at: int | slice
+        self, group: ArrayGroup, name: str, *, rows: tuple[str, ...], last: str = "channel", **at: int | slice
     ) -> FloatArray:
         """A variable shaped (row, geo, `last`); an axis along which it does not vary has length 1."""
         found = group.read(name, **at)
@@ -64,7 +64,7 @@ class SavedMMM:
         for axis, dim in enumerate(found.dims):
             if dim in self.labels and (own := group.labels(dim)) != self.labels[dim]:
                 values = values.take([own.index(label) for label in self.labels[dim]], axis)
-        return self._flattened(name, Labelled(values, found.dims), rows, last)
+        return self._flattened(name, LabelledArray(values, found.dims), rows, last)
 
     def parameters(self, component: Mapping[str, Any]) -> dict[str, FloatArray]:
         """An adstock's or saturation's parameters, each (draw, geo, channel)."""
@@ -123,34 +123,34 @@ class SavedMMM:
             )
         return self.constants.dates("date"), media, media
 
-    def _of_prior(self, name: str, value: Any, prior: Mapping[str, Any]) -> Labelled:
+    def _of_prior(self, name: str, value: Any, prior: Mapping[str, Any]) -> LabelledArray:
         """A prior's parameter. From release 0.19, a bare array takes the prior's axes from last to first."""
         dims = prior.get("dims") or tuple(self.sizes)
         dims = ((dims,) if isinstance(dims, str) else tuple(dims))[::-1][: np.ndim(value)]
         is_early = re.match(r"0\.(\d|1[0-8])\.", self.version)
         return self._constant(name, value, dims[::-1] if is_early else dims)
 
-    def _constant(self, name: str, value: Any, likely: tuple[str, ...] | None = None) -> Labelled:
+    def _constant(self, name: str, value: Any, likely: tuple[str, ...] | None = None) -> LabelledArray:
         """A fixed parameter. Saved without the names of its axes, it has the `likely` ones if they fit.
 
         Those are by default the model's last. Otherwise their lengths tell them.
         """
         if isinstance(value, dict):
-            return Labelled(np.array(value["data"], dtype=float), tuple(value["dims"]))
+            return LabelledArray(np.array(value["data"], dtype=float), tuple(value["dims"]))
         values = np.array(value, dtype=float)
         dims = tuple(self.sizes)
         likely = dims[len(dims) - values.ndim :] if likely is None else likely
         if values.shape == tuple(map(self.sizes.get, likely)):
-            return Labelled(values, likely)
+            return LabelledArray(values, likely)
         by_size = {size: dim for dim, size in self.sizes.items()}
         if len(by_size) < len(dims) or not set(values.shape) <= set(by_size):
             raise UnsupportedModel(
                 f"{name} is fixed to an array of shape {values.shape}, whose axes the file does not name. "
                 f"Give it the axes {dims}, in that order."
             )
-        return Labelled(values, tuple(by_size[size] for size in values.shape))
+        return LabelledArray(values, tuple(by_size[size] for size in values.shape))
 
-    def _flattened(self, name: str, found: Labelled, rows: tuple[str, ...], last: str) -> FloatArray:
+    def _flattened(self, name: str, found: LabelledArray, rows: tuple[str, ...], last: str) -> FloatArray:
         axes = (*rows, *self.dims, last)
         if extra := [dim for dim in found.dims if dim not in axes]:
             raise UnsupportedModel(

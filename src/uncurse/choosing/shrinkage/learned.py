@@ -7,13 +7,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.inference.pooling.correlated import SampledPosterior, sample_errors
-from uncurse.inference.pooling.evidence import Sample
-from uncurse.inference.pooling.mixture import MixturePosterior, Nodes
-from uncurse.inference.pooling.nonparametric import fitted_prior
-from uncurse.inference.pooling.normal import NormalPosterior
-from uncurse.inference.pooling.posterior import Noise, Pending, Posterior
-from uncurse.inference.pooling.prior import Lattice, learned_priors, step_range
+from uncurse.choosing.shrinkage.correlated import SampledPosterior, sample_errors
+from uncurse.choosing.shrinkage.evidence import Sample
+from uncurse.choosing.shrinkage.mixture import MixturePosterior, Nodes
+from uncurse.choosing.shrinkage.nonparametric import fitted_prior
+from uncurse.choosing.shrinkage.normal import NormalPosterior
+from uncurse.choosing.shrinkage.posterior import Noise, OptionPosterior, Pending
+from uncurse.choosing.shrinkage.prior import Lattice, learned_priors, step_range
 from uncurse.parallel import in_batches
 
 MANY_GROUPS = 8
@@ -71,7 +71,9 @@ def _median(values: FloatArray) -> float:
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def pool(estimates: FloatArray, noise: Noise, *, heavy_tails: bool = True, seed: int = 0) -> Posterior:
+def shrink(
+    estimates: FloatArray, noise: Noise, *, heavy_tails: bool = True, seed: int = 0
+) -> OptionPosterior:
     """The posterior of true values that share a prior, whose centre, spread and tails are integrated out.
 
     Parameters
@@ -87,7 +89,7 @@ def pool(estimates: FloatArray, noise: Noise, *, heavy_tails: bool = True, seed:
 
     Examples
     --------
-    >>> posterior = pool(np.array([0.0, 0.3, -0.2, 0.1, 9.0]), Noise(np.ones(5)))
+    >>> posterior = shrink(np.array([0.0, 0.3, -0.2, 0.1, 9.0]), Noise(np.ones(5)))
     >>> posterior.summary(0.9).mean.round().tolist()
     [0.0, 0.0, 0.0, 0.0, 9.0]
     >>> posterior.draws(1000, np.random.default_rng(0)).shape
@@ -106,7 +108,7 @@ def pool(estimates: FloatArray, noise: Noise, *, heavy_tails: bool = True, seed:
     )
 
 
-def pool_groups(
+def shrink_groups(
     estimates: Sequence[FloatArray],
     noises: Sequence[Noise],
     *,
@@ -121,13 +123,13 @@ def pool_groups(
     for batch in np.array_split(np.arange(len(estimates)), n_batches):
         groups = [_Group(estimates[at], noises[at]) for at in batch]
         related = [group for group in groups if group.can_pool and group.noise.matrix is None]
-        together = _pool_together(related, heavy_tails) if len(related) >= MANY_GROUPS else {}
+        together = _shrink_together(related, heavy_tails) if len(related) >= MANY_GROUPS else {}
         for group in groups:
-            alone = partial(pool, group.estimates, group.noise, heavy_tails=heavy_tails, seed=seed)
+            alone = partial(shrink, group.estimates, group.noise, heavy_tails=heavy_tails, seed=seed)
             yield together.get(group, alone)
 
 
-def _pool_together(groups: list[_Group], heavy_tails: bool) -> dict[_Group, Pending]:
+def _shrink_together(groups: list[_Group], heavy_tails: bool) -> dict[_Group, Pending]:
     lowest, highest = zip(*(group.steps for group in groups), strict=True)
     largest = max(len(group.estimates) for group in groups)
     lattice = Lattice.spanning(min(lowest), max(highest), largest, heavy_tails=heavy_tails)
@@ -139,7 +141,7 @@ def _pool_together(groups: list[_Group], heavy_tails: bool) -> dict[_Group, Pend
     }
 
 
-def pool_nonparametric(estimates: FloatArray, noise: Noise) -> Posterior:
+def shrink_nonparametric(estimates: FloatArray, noise: Noise) -> OptionPosterior:
     """The posterior under a prior of any shape. It needs hundreds of options, and no full covariance."""
     group = _Group(estimates, noise)
-    return group.posterior(fitted_prior(group.sample)) if group.can_pool else pool(estimates, noise)
+    return group.posterior(fitted_prior(group.sample)) if group.can_pool else shrink(estimates, noise)

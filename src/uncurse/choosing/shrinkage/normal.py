@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.inference.pooling.posterior import Noise, Summary, matrix_root
+from uncurse.choosing.shrinkage.posterior import Noise, Summary, matrix_root
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class NormalPosterior:
 
     @classmethod
     def around(cls, mean: FloatArray, noise: Noise) -> "NormalPosterior":
-        """The posterior under a flat prior, which is also the law of a repeated study."""
+        """The posterior under a flat prior, which is also the distribution of a repeated study."""
         if noise.matrix is not None:
             return cls(mean, np.zeros(len(mean)), matrix_root(noise.matrix))
         return cls(mean, noise.own, np.full((len(mean), int(noise.shared > 0)), noise.shared**0.5))

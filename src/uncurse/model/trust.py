@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from uncurse.formats.fitted_model import FittedModel
 from uncurse.inference.vagueness import is_prior_led
+from uncurse.model.fitted import FittedModel
 from uncurse.response.source import Trust
 from uncurse.spoken import Spoken
 
@@ -19,7 +19,7 @@ _MUCH_OF_SPEND = 1 / 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class FitFigures:
     """The figures that a grade rests on. Errors are shares of the outcome, as in `Diagnostics`.
 
     Attributes
@@ -46,7 +46,7 @@ class Evidence:
     sampler_warnings: tuple[str, ...] = ()
 
 
-def trust_in(found: Evidence) -> Trust:
+def trust_in(found: FitFigures) -> Trust:
     """The grade, with the gravest reasons first."""
     unmeasured = sum(found.spend[name] for name in found.prior_led)
     leans_on_prior = unmeasured > _MUCH_OF_SPEND * sum(found.spend.values())
@@ -89,7 +89,7 @@ def graded(model: FittedModel) -> FittedModel:
     size, seen = np.nansum(np.abs(history.outcome)), history.observed
     swings = np.nansum(history.outcome - np.nanmean(history.outcome, axis=0), axis=1)
     returns = np.column_stack([each.draws for each in model.marginal_roas.values()])
-    evidence = Evidence(
+    evidence = FitFigures(
         outcome=history.outcome_name,
         fit_error=found.fit_error,
         flat_error=float(np.abs(swings).sum() / size) or np.inf,

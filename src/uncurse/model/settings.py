@@ -29,7 +29,7 @@ def spelling_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitSettings:
     """How a history is fitted. `uncurse.fit` describes the fields that are its options.
 
     Attributes
@@ -81,7 +81,7 @@ class Settings:
                 )
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Settings":
+    def from_dict(cls, saved: Mapping[str, Any]) -> "FitSettings":
         """The inverse of `dataclasses.asdict`, by way of JSON. Settings with no priors get today's."""
 
         def paired(values: Mapping[str, Any]) -> dict[str, Any]:

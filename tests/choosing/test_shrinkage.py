@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from uncurse.inference.pooling import evidence
-from uncurse.inference.pooling.learned import pool, pool_groups, pool_nonparametric
-from uncurse.inference.pooling.normal import plug_in, under_prior
-from uncurse.inference.pooling.posterior import Noise
+from uncurse.choosing.shrinkage import evidence
+from uncurse.choosing.shrinkage.learned import shrink, shrink_groups, shrink_nonparametric
+from uncurse.choosing.shrinkage.normal import plug_in, under_prior
+from uncurse.choosing.shrinkage.posterior import Noise
 
 CASES = {
     "leader": ([0, 0.3, -0.2, 1, 4], [1, 1, 1, 1, 1]),
@@ -43,7 +43,7 @@ def brute_force(y, se, *, heavy_tails):
 @pytest.mark.parametrize("case", ["leader", "pair", "far pair", "discordant precise value"])
 def test_means_match_brute_force(case, heavy_tails):
     y, se = np.array(CASES[case], float)
-    found = pool(y, Noise(se**2), heavy_tails=heavy_tails).summary(0.9).mean
+    found = shrink(y, Noise(se**2), heavy_tails=heavy_tails).summary(0.9).mean
     assert found == pytest.approx(brute_force(y, se, heavy_tails=heavy_tails), abs=0.02)
 
 
@@ -52,7 +52,7 @@ def test_quadrature_and_gibbs_agree_under_a_shared_error(case):
     y, se = np.array(CASES[case], float)
     noise = Noise(se**2, shared=0.3 * (case != "known value"))
     exact, sampled = (
-        pool(y, each).summary(0.9) for each in (noise, Noise(noise.variance, matrix=noise.dense()))
+        shrink(y, each).summary(0.9) for each in (noise, Noise(noise.variance, matrix=noise.dense()))
     )
     # Some thousands of effective draws put a mean within 0.02 errors and a 5% quantile within 0.05.
     assert exact.mean == pytest.approx(sampled.mean, abs=0.06 * se.max())
@@ -62,7 +62,7 @@ def test_quadrature_and_gibbs_agree_under_a_shared_error(case):
 
 def test_draws_follow_the_summary():
     y, se = np.array(CASES["leader"], float)
-    posterior, n = pool(y, Noise(se**2, shared=0.5), heavy_tails=False), 100_000
+    posterior, n = shrink(y, Noise(se**2, shared=0.5), heavy_tails=False), 100_000
     summary, draws = posterior.summary(0.8), posterior.draws(n, np.random.default_rng(0))
     assert draws.mean(axis=0) == pytest.approx(summary.mean, abs=5 * 1.4 / n**0.5)
     assert draws.var(axis=0) == pytest.approx(summary.variance, rel=0.03)
@@ -73,7 +73,7 @@ def test_draws_follow_the_summary():
 @pytest.mark.parametrize("size", [1, 9, 20])
 def test_short_blocks_of_draws_are_unbiased(size):
     y, se = np.array(CASES["leader"], float)
-    posterior, rng = pool(y, Noise(se**2)), np.random.default_rng(0)
+    posterior, rng = shrink(y, Noise(se**2)), np.random.default_rng(0)
     means = np.array([posterior.draws(size, rng)[:, -1].mean() for _ in range(3000)])
     assert means.mean() == pytest.approx(posterior.summary(0.9).mean[-1], abs=3.5 * stats.sem(means))
 
@@ -103,8 +103,8 @@ def test_plug_in_is_the_same_for_both_forms_of_a_covariance():
 )
 def test_units_do_not_matter_and_known_values_stay(rows, unit):
     y, se = np.array(rows, float).T
-    plain = pool(y, Noise(se**2)).summary(0.9)
-    scaled = pool(-unit * y, Noise((unit * se) ** 2)).summary(0.9)
+    plain = shrink(y, Noise(se**2)).summary(0.9)
+    scaled = shrink(-unit * y, Noise((unit * se) ** 2)).summary(0.9)
     assert -scaled.mean / unit == pytest.approx(plain.mean, abs=1e-6)
     assert -scaled.high / unit == pytest.approx(plain.low, abs=1e-3)
     assert (plain.low <= plain.high).all()
@@ -114,16 +114,16 @@ def test_units_do_not_matter_and_known_values_stay(rows, unit):
 @pytest.mark.parametrize("lead", [8, 30, 1e4, 1e12])
 def test_a_clear_leader_is_not_flattened(lead):
     y = np.append(np.random.default_rng(0).standard_normal(49), lead)
-    assert pool(y, Noise(np.ones(50))).summary(0.9).mean[-1] == pytest.approx(lead, abs=0.6)
+    assert shrink(y, Noise(np.ones(50))).summary(0.9).mean[-1] == pytest.approx(lead, abs=0.6)
 
 
 def test_merging_thousands_of_estimates_changes_little(monkeypatch):
     rng = np.random.default_rng(0)
     se = rng.uniform(0.5, 2, 5000)
     y = 0.7 * rng.standard_t(4, 5000) + se * rng.standard_normal(5000)
-    merged = pool(y, Noise(se**2)).summary(0.9).mean
+    merged = shrink(y, Noise(se**2)).summary(0.9).mean
     monkeypatch.setattr(evidence, "_MOST_EXACT", 5000)
-    assert merged == pytest.approx(pool(y, Noise(se**2)).summary(0.9).mean, abs=0.02)
+    assert merged == pytest.approx(shrink(y, Noise(se**2)).summary(0.9).mean, abs=0.02)
 
 
 @pytest.mark.parametrize("own_units", [False, True])
@@ -135,8 +135,10 @@ def test_many_groups_come_close_to_knowing_the_spread(own_units):
     centre = y.mean(axis=1, keepdims=True)
     oracle = centre + 0.25 / (0.25 + se**2) * (y - centre)
     noises = [Noise(each**2) for each in se * unit]
-    together = np.array([p().summary(0.9).mean for p in pool_groups(y * unit, noises)]) / unit
-    apart = np.array([pool(*group).summary(0.9).mean for group in zip(y * unit, noises, strict=True)]) / unit
+    together = np.array([p().summary(0.9).mean for p in shrink_groups(y * unit, noises)]) / unit
+    apart = (
+        np.array([shrink(*group).summary(0.9).mean for group in zip(y * unit, noises, strict=True)]) / unit
+    )
     assert np.std((together - oracle) / se) < 0.4 * np.std((apart - oracle) / se)
 
 
@@ -145,6 +147,6 @@ def test_the_nonparametric_prior_finds_two_clusters():
     truth = rng.choice([0.0, 4.0], 3000, p=[0.8, 0.2])
     y = truth + rng.standard_normal(3000)
     oracle = 4 / (1 + 4 * np.exp(8 - 4 * y))
-    summary = pool_nonparametric(y, Noise(np.ones(3000))).summary(0.9)
+    summary = shrink_nonparametric(y, Noise(np.ones(3000))).summary(0.9)
     assert np.std(summary.mean - truth) < 1.08 * np.std(oracle - truth)
     assert np.mean((summary.low < truth) & (truth < summary.high)) > 0.88

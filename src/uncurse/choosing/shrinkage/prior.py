@@ -98,7 +98,7 @@ def learned_priors(lattice: Lattice, log_evidence: FloatArray, scales: FloatArra
 
 
 class _Ladder:
-    """Candidate laws of the spread on one scale, which is `shifts` steps from each group's own."""
+    """Candidate distributions of the spread on one scale, which is `shifts` steps from each group's own."""
 
     _STRAYS = 0.002  # the chance that a group follows the default prior and not the others
 
@@ -119,13 +119,13 @@ class _Ladder:
         odds = cell * typical / (1 + typical**2) / np.pi
         self.fit = np.empty((*evidence.shape[:2], len(odds)))
         for shift in np.unique(self.shifts):
-            self.fit[self.shifts == shift] = evidence[self.shifts == shift] @ self._laws(shift).T
+            self.fit[self.shifts == shift] = evidence[self.shifts == shift] @ self._distributions(shift).T
         self.fit *= 1 - self._STRAYS
         self.fit += self._STRAYS * self.alone[:, None, None]
         log_odds = np.log(np.outer(self.default.sum(axis=1), odds))
         self.log_weights = log_odds + np.log(self.fit).sum(axis=0) - np.log(self.alone).sum()
 
-    def _laws(self, shift: int) -> FloatArray:
+    def _distributions(self, shift: int) -> FloatArray:
         """Each candidate's probabilities for a group's steps, shape (candidate, step)."""
         edges = (self.steps[:-1] + 0.5 + shift - self.centres[:, None]) / self.widths[:, None]
         return np.diff(ndtr(edges), prepend=0, append=1)
@@ -136,6 +136,6 @@ class _Ladder:
         priors = self._STRAYS * weights.sum(axis=(1, 2))[:, None, None] * self.default
         for shift in np.unique(self.shifts):
             priors[self.shifts == shift] += (
-                (1 - self._STRAYS) * weights[self.shifts == shift] @ self._laws(shift)
+                (1 - self._STRAYS) * weights[self.shifts == shift] @ self._distributions(shift)
             )
         return priors

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.inference.pooling.mixture import Nodes
-from uncurse.inference.pooling.prior import STEP, Lattice
+from uncurse.choosing.shrinkage.mixture import Nodes
+from uncurse.choosing.shrinkage.prior import STEP, Lattice
 from uncurse.numerics.compiling import inlined, summing_kernel
 from uncurse.numerics.elementary import exp, log
 

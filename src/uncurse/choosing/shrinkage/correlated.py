@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.choosing.shrinkage.posterior import Summary, matrix_root
+from uncurse.choosing.shrinkage.prior import STEP, Lattice
 from uncurse.inference.estimate import interval
-from uncurse.inference.pooling.posterior import Summary, matrix_root
-from uncurse.inference.pooling.prior import STEP, Lattice
 
 _WARM_UP, _SWEEPS = 20, 60
 

@@ -9,14 +9,14 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.choosing import rates
 from uncurse.choosing.covariance import given_correlation, given_covariance
+from uncurse.choosing.shrinkage.posterior import Noise, Summary
 from uncurse.errors import InputError
 from uncurse.formats.estimates import Estimates
-from uncurse.inference.pooling.posterior import Noise, Summary
 from uncurse.names import match
 
 
 @dataclass(frozen=True)
-class Question:
+class Criteria:
     """What is asked of every group."""
 
     level: float
@@ -32,7 +32,7 @@ class Question:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Candidates:
     """Options from the best raw estimate down, each multiplied by `sign`.
 
     `values` and `value_noise` are what gets pooled: the estimates, or else their angles.
@@ -85,8 +85,8 @@ def place_of(name: str, names: list[str], group: str | None) -> int:
 
 def problems_of(
     data: Estimates, *, sign: int, as_angles: bool, covariance: Any, correlation: Any
-) -> list[Problem]:
-    """One problem for each group. `sign` is -1 where lower is better."""
+) -> list[Candidates]:
+    """The candidates of each group. `sign` is -1 where lower is better."""
     ways = [way for way in (covariance, correlation, data.control_se, data.trials) if way is not None]
     if len(ways) > 1:
         raise InputError(
@@ -105,7 +105,7 @@ def problems_of(
 
 def _problem(
     data: Estimates, group: str | None, sign: int, as_angles: bool, covariance: Any, correlation: Any
-) -> Problem:
+) -> Candidates:
     rows = data.groups[group]
     names = data.names if group is None else [data.names[row] for row in rows.tolist()]
     se = np.zeros(len(rows)) if data.se is None else data.se[rows]
@@ -127,7 +127,7 @@ def _problem(
         angles, variances = rates.observed_angles(data.successes[rows], data.trials[rows])
         values, value_noise = sign * angles, Noise(variances)
         common_rate = rates.common_rate(data.successes[rows], data.trials[rows])
-    return Problem(
+    return Candidates(
         group,
         names,
         order,
@@ -158,12 +158,12 @@ def _shared_variance(data: Estimates, rows: IntArray, se: FloatArray) -> float:
     if data.control_se is None:
         return 0.0
     control = data.control_se[rows]
-    for faulty, problem in (
+    for faulty, candidates in (
         (control != control[0], "differs within a group, whose options share one control"),
         (control > se, "exceeds se, which is the error of the difference and includes the control's"),
     ):
         if faulty.any():
             raise InputError(
-                f"At {data.table.place(rows[faulty.argmax()])}, control_se {problem}. Correct it."
+                f"At {data.table.place(rows[faulty.argmax()])}, control_se {candidates}. Correct it."
             )
     return float(control[0] ** 2)

@@ -10,9 +10,9 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
-from uncurse.display import Displayable
-from uncurse.formats.fit_settings import Settings
+from uncurse.display import Displayable, save_model
 from uncurse.inference.estimate import Estimate
+from uncurse.model.settings import FitSettings
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.saturation import Family
 from uncurse.response.source import Source, Trust
@@ -83,7 +83,7 @@ class FittedModel(MediaModel, Displayable):
     """
 
     history: History
-    settings: Settings
+    settings: FitSettings
     diagnostics: Diagnostics
     baseline: FloatArray
     contributions: Mapping[str, FloatArray]
@@ -169,12 +169,10 @@ class FittedModel(MediaModel, Displayable):
 
         A name that ends in .html, .xlsx, .csv or .json gets the report instead.
         """
-        from uncurse.formats.saved_model import write_saved_model
-
         if Path(path).suffix.lower() in REPORT_SUFFIXES:
             super().save(path)
         else:
-            write_saved_model(self, Path(path))
+            save_model(self, Path(path))
 
 
 def _likeliest_carryover(channel: Channel) -> str:

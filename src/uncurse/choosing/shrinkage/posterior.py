@@ -55,7 +55,7 @@ class Summary(NamedTuple):
     high: FloatArray
 
 
-class Posterior(Protocol):
+class OptionPosterior(Protocol):
     """The joint distribution of the true values."""
 
     def summary(self, level: float) -> Summary: ...
@@ -68,7 +68,7 @@ class Posterior(Protocol):
 
 
 # A posterior that is yet to be worked out, so that any thread can do it and few are in memory at once.
-Pending = Callable[[], Posterior]
+Pending = Callable[[], OptionPosterior]
 
 
 def matrix_root(covariance: FloatArray) -> FloatArray:

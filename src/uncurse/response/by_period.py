@@ -22,11 +22,11 @@ from uncurse.response.surface import Surface
 from uncurse.response.timeline import CARRY_FIRST, REACH, Effects, Layout, Timeline, carry, in_geo, row_gain
 from uncurse.response.window import Calendar, Window
 
-_TRICKLE = 1e-3  # of a channel's average spend
+_FLOOR = 1e-3  # of a channel's average spend
 
 
 @dataclass(eq=False, repr=False)
-class Schedule(Surface):
+class PeriodSurface(Surface):
     """One arm for each channel in each period, or in each month. A channel's arms are adjacent.
 
     Attributes
@@ -59,7 +59,7 @@ class Schedule(Surface):
     def carried_in(self, draws: IntArray) -> FloatArray:
         return unplanned([timeline.stopping for timeline in self.timelines], draws)
 
-    def envelope(self) -> "Schedule | None":
+    def envelope(self) -> "PeriodSurface | None":
         knees = [knee(timeline.channel) for timeline in self.timelines]
         if any(found is None for found in knees) or self.timelines[0].multiplier.min() < 0:
             return None
@@ -101,7 +101,7 @@ def attributed(response: FloatArray, spend: FloatArray, slope: FloatArray) -> Fl
     return (response[..., None] * ratio(shares, shares.sum(axis=2, keepdims=True))).reshape(slope.shape)
 
 
-def schedule_of(model: MediaModel, window: Window, *, by_month: bool) -> Schedule:
+def period_surface(model: MediaModel, window: Window, *, by_month: bool) -> PeriodSurface:
     """Arms by channel and period, or by channel and the month in which a period starts."""
     calendar = Calendar(model, window)
     labels, slot = np.unique(
@@ -125,19 +125,17 @@ def schedule_of(model: MediaModel, window: Window, *, by_month: bool) -> Schedul
         busiest = (members * spend.sum(axis=1)).max(axis=1) * per_unit
         observed = ratio(calendar.peak_spend(channel, by_geo=False), busiest)
         most = np.where(per_unit > 0, np.inf, 0.0)
-        trickle = np.full(len(labels), _TRICKLE * is_vertical(channel) * flighting.usual.sum() / len(labels))
+        floor = np.full(len(labels), _FLOOR * is_vertical(channel) * flighting.usual.sum() / len(labels))
         levels.append(
-            [shares * flighting.current.sum(), shares * flighting.usual.sum(), most, observed, trickle]
+            [shares * flighting.current.sum(), shares * flighting.usual.sum(), most, observed, floor]
         )
-    current, usual, most, observed, trickle = np.concatenate(levels, axis=1)
+    current, usual, most, observed, floor = np.concatenate(levels, axis=1)
     channels = tuple(name for name in model.channel_names for _ in labels)
     periods = tuple(map(str, labels)) * len(model.channels)
-    arms = Arms(
-        channels, current, usual, np.zeros_like(most), most, observed, periods=periods, trickle=trickle
-    )
+    arms = Arms(channels, current, usual, np.zeros_like(most), most, observed, periods=periods, floor=floor)
     slot_of_row = np.zeros(len(timelines[0].worth), dtype=np.int64)
     slot_of_row[calendar.n_before : calendar.n_before + len(slot)] = slot
-    return Schedule(timelines, slot_of_row, arms, model.n_draws, calendar.source(), calendar.span)
+    return PeriodSurface(timelines, slot_of_row, arms, model.n_draws, calendar.source(), calendar.span)
 
 
 @cache

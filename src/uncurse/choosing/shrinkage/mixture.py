@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.inference.pooling.posterior import Noise, Summary
+from uncurse.choosing.shrinkage.posterior import Noise, Summary
 from uncurse.numerics.compiling import helper, inlined, kernel
 from uncurse.numerics.elementary import exp, log
 from uncurse.parallel import in_order

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from uncurse.inference.pooling.evidence import Sample
-from uncurse.inference.pooling.mixture import Nodes
+from uncurse.choosing.shrinkage.evidence import Sample
+from uncurse.choosing.shrinkage.mixture import Nodes
 
 _N_COMPONENTS = 64
 _ROUNDS = 400
