@@ -1,58 +1,24 @@
-"""The signs that a channel's spend follows demand, and the biases that it may then have.
-
-What a history measures is a channel's return plus a bias. The bias is a partial correlation of spend with
-demand that nobody recorded, so in units of the noise it grows with the root of the history's length, just as
-the evidence does: more periods never shrink it.
-"""
-
-from dataclasses import dataclass
-from statistics import NormalDist
+"""The signs in a history that a channel's spend follows demand."""
 
 import numpy as np
 
-from uncurse.arrays import FloatArray, IntArray, ratio
+from uncurse.arrays import FloatArray, ratio
 from uncurse.data.history import History
-from uncurse.formats.histories.vocabulary import words
+from uncurse.formats.histories.followers import chances_by_name
 from uncurse.model.baseline.timeframe import Timeframe
+from uncurse.model.bias import by_habit
 from uncurse.model.priors import Priors
 
-# Channels that are bought by the click or the sale, from people who are already looking.
-_BIDDERS = ("search", "shopping", "pmax", "performance", "retarget", "remarket", "affil", "adwords", "coupon")
-_BIDDERS_IN_SHORT = {"sem", "sea", "ppc", "pla", "dpa", "bing", "criteo", "cashback"}
-HABITS = np.arange(-2.0, 3.0)  # shifts in a business's log odds, in SDs
 _DARK = 0.15  # of a channel's usual spend: keeps the logarithm of a quiet period finite
 _LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
 _TIED = (
     0.6  # the changes in spend's ratio to sales, over the changes in sales, under which it is a commission
 )
 
-# Each kind of bias: the direction that it takes, its chance, and its usual size as r / sqrt(1 - r²).
-_SIGN_CHANCES, _OWN_CHANCE = np.array([0.35, 0.2, 0.15, 0.3]), 0.7
-_SIGN_SIZES, _OWN_SIZES = {0.25: 0.6, 0.9: 0.4}, {0.2: 0.45, 0.45: 0.4, 0.9: 0.15}
-_SIZE_SD = 0.6  # as a share of the usual size
-
 # Spend that rises with the demand which we can see, now or some weeks on, likely does with the rest too
 # (Altonji, Elder and Taber, 2005). These are the chances of each lead, and the correlation where it does.
 _LEADS, _SEEN_CORRELATION = np.array([0.5, 0.2, 0.15, 0.15]), (0.3, 0.2)
 _SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.65, 0.04, 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Biases:
-    """By kind. The last direction is the channel's own effect, from which no data can tell a bias."""
-
-    direction: IntArray
-    chance: FloatArray
-    size: FloatArray
-    size_sd: FloatArray
-
-
-def biases() -> Biases:
-    signs = [(1 - _OWN_CHANCE) * chance for chance in _SIGN_CHANCES]
-    options = [*((chance, _SIGN_SIZES) for chance in signs), (_OWN_CHANCE, _OWN_SIZES)]
-    rows = [(i, chance * p, size) for i, (chance, sizes) in enumerate(options) for size, p in sizes.items()]
-    direction, chance, size = np.array(rows).T
-    return Biases(direction.astype(np.int64), chance / NormalDist().cdf(1 / _SIZE_SD), size, _SIZE_SD * size)
 
 
 def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
@@ -86,14 +52,9 @@ def untied(media: FloatArray) -> FloatArray:
 
 def chances_of_following(history: History, frame: Timeframe, known: FloatArray, priors: Priors) -> FloatArray:
     """By habit and channel, before the fit. `known` is the demand that calendar and controls explain."""
-    named = np.array([priors.bidder_follows if _bids(name) else priors.follows for name in history.spend])
     shown = np.log(_tracking(np.array([spend.sum(axis=1) for spend in history.spend.values()]), frame, known))
-    log_odds = np.log(named / (1 - named)) + shown + _SHARED_BY_THE_REST * shown.mean()
-    return 1 / (1 + np.exp(-log_odds - priors.follows_spread * HABITS[:, None]))
-
-
-def _bids(channel: str) -> bool:
-    return any(word.startswith(_BIDDERS) or word in _BIDDERS_IN_SHORT for word in words(channel))
+    signs = shown + _SHARED_BY_THE_REST * shown.mean()
+    return by_habit(chances_by_name(history.spend, priors), priors, signs)
 
 
 def _tracking(spend: FloatArray, frame: Timeframe, known: FloatArray) -> FloatArray:

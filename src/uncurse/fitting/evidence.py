@@ -8,13 +8,15 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.history import History
-from uncurse.fitting.demand import HABITS, biases, is_tied_to_sales, signs_of_demand, untied
-from uncurse.fitting.lifts import candidate_lifts, variance_today
+from uncurse.fitting.demand import is_tied_to_sales, signs_of_demand, untied
+from uncurse.fitting.lifts import candidate_lifts
 from uncurse.fitting.media import MediaSeries, lags_of, series_of, unit_return
 from uncurse.fitting.sampling.records import Beliefs, Evidence, Guide
 from uncurse.model.baseline.baseline import BaselineDesign
 from uncurse.model.baseline.covariance import Covariance
+from uncurse.model.bias import HABITS, biases
 from uncurse.model.forms import Forms
+from uncurse.model.lift_tests import variance_today
 from uncurse.model.settings import FitSettings
 from uncurse.parallel import in_order
 

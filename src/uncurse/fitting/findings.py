@@ -6,9 +6,10 @@ from itertools import compress
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.lifts import lift_of, variance_today
+from uncurse.fitting.lifts import lift_of
 from uncurse.fitting.posterior import Posterior
 from uncurse.model.baseline.learning import noise_variance
+from uncurse.model.lift_tests import variance_today
 from uncurse.names import listed
 
 _CONFLICT = 2.5  # standard errors

@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.demand import HABITS, chances_of_following
+from uncurse.fitting.demand import chances_of_following
 from uncurse.fitting.evidence import Inputs, Whitened, beliefs_of, evidence_of, guide_of
 from uncurse.fitting.sampling.chains import Target, sample
 from uncurse.fitting.sampling.records import NO_BIAS, State
 from uncurse.model.baseline.baseline import Baseline
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.learning import first_guess, learn
+from uncurse.model.bias import HABITS
 
 _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PILOT = {"tune": 40, "draws": 200, "sweeps": 2}
