@@ -2,6 +2,7 @@
 
 After the shortest past that a test may have, time is cut into blocks that go to the two parts in turn. A
 pretend test lies within one block, so the parts share no test period. Their seeds differ too.
+The part "all" takes any start.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import pandas as pd
 
 from benchmarks.harness import SHARED
 
-PARTS = ("tuning", "confirmation")
+PARTS = ("tuning", "confirmation", "all")
 SHARE = 0.25  # of the outcome, that a design may treat
 
 
@@ -41,6 +42,8 @@ def table(name):
 def starts(name, part, n_periods):
     source = SOURCES[name]
     first = np.arange(source.shortest_past, n_periods - source.periods + 1)
+    if part == "all":
+        return first
     block, within = np.divmod(first - source.shortest_past, source.block)
     return first[(block % 2 == PARTS.index(part)) & (within + source.periods <= source.block)]
 

@@ -48,7 +48,8 @@ def _design(panel, n_past, periods, seed):
 def _designed_reading(panel, start, design, seconds):
     (cell,) = design.cells
     test = panel, start, design.periods, cell.geos
-    found = read(*test, design=design, injected=cell.detectable_lift)["low"] > 0
+    raised, lowered = (read(*test, design=design, injected=sign * cell.detectable_lift) for sign in (1, -1))
+    found = np.mean([raised["low"] > 0, lowered["high"] < 0])
     return read(*test, design=design) | {
         "found": found,
         "promised": cell.detectable_lift,

@@ -13,7 +13,7 @@ from uncurse.experiments.counterfactual import counterfactual
 from uncurse.experiments.dynamics import _variogram
 from uncurse.experiments.gaps import filled
 from uncurse.experiments.placebos import Spread
-from uncurse.experiments.power import POWER, Precision, choose_geos, choosing_periods
+from uncurse.experiments.power import MARGIN, POWER, Precision, choose_geos, choosing_periods
 from uncurse.experiments.shares import Shares
 
 
@@ -82,7 +82,7 @@ def test_the_later_periods_have_no_part_in_choosing():
 
 def test_the_detectable_lift_has_the_promised_power():
     lift = Precision(Spread(0.02, 9), None).detectable(0.9)
-    assert stats.nct.sf(stats.t.ppf(0.95, 9), 9, lift / 0.02) == pytest.approx(POWER, abs=1e-4)
+    assert stats.nct.sf(stats.t.ppf(0.95, 9), 9, lift / 0.02 / MARGIN) == pytest.approx(POWER, abs=1e-4)
 
 
 def test_missing_cells_are_filled_from_the_other_geos():

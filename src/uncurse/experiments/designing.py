@@ -196,6 +196,11 @@ def _assembled(
 ) -> Design:
     panel, stretch = ground.panel, ground.stretch
     start, end = panel.span(ground.start, ground.periods)
+    if stretch.n_past * panel.period_days < 364:
+        notes = [
+            *notes,
+            "The panel holds less than a year. If the test meets a peak season, it will detect less.",
+        ]
     cells = tuple(_cell(purpose, ground, level) for purpose in purposes)
     treated = np.any([np.zeros(len(panel.geos), bool), *(each.group.geos for each in purposes)], axis=0)
     return Design(

@@ -93,7 +93,7 @@ def require_past(n_past: int, n_test: int, panel: Panel, *, times: int = 1) -> N
     if n_past < (needed := times * max(_SHORTEST_PAST, n_test)):
         unit = panel.cadence.name
         raise InputError(
-            f"A test of {n_test} {unit}s, with its cooldown, needs at least {needed} {unit}s of the past to "
+            f"A {n_test}-{unit} test, with its cooldown, needs at least {needed} {unit}s of the past to "
             f"judge its noise, and has {max(n_past, 0)}. Add earlier rows, or shorten the test."
         )
 

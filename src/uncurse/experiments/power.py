@@ -11,6 +11,7 @@ from uncurse.experiments.placebos import Placebos, Spread, calibrated, in_the_pa
 from uncurse.experiments.shares import Shares, recent_size
 
 POWER = 0.8
+MARGIN = 1.1  # noise varies over time, and a rough spell takes more power than a calm one gives
 _CHOOSING = 0.6  # of the past
 _HEED_DRIFT = 0.6
 
@@ -30,7 +31,9 @@ class Precision:
     def detectable(self, level: float) -> float:
         """The relative lift whose interval at `level` excludes zero with probability POWER."""
         freedom = self.spread.freedom
-        return float(nctdtrinc(freedom, 1 - POWER, stdtrit(freedom, (1 + level) / 2)) * self.spread.scale)
+        return float(
+            nctdtrinc(freedom, 1 - POWER, stdtrit(freedom, (1 + level) / 2)) * self.spread.scale * MARGIN
+        )
 
 
 def choosing_periods(n_past: int, periods: int) -> int:

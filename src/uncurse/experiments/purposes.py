@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from uncurse.experiments.worth import Appraiser, Trial
     from uncurse.formats.saved_results import SavedPlan
 
-_MOST_CELLS = 3
+_MOST_CELLS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +131,13 @@ class Adviser:
         for n_cells in range(2, len(leading) + 1):
             if (more := self.ground.cells(n_cells + self.n_kept)) is None:
                 break
-            several = [self._appraised(channels, more) for channels in combinations(leading, n_cells)]
+            several = [
+                self._appraised(channels, more)
+                for channels in combinations(leading[: max(n_cells, 3)], n_cells)
+            ]
             best = max(best, *several, key=lambda each: each[0].net)
+            if len(best[0].channels) < n_cells - 1:
+                break
         return self._purposes(*best)
 
     def _appraised(self, channels: Sequence[int], cells: list[BoolArray]) -> tuple["Trial", list[Group], int]:

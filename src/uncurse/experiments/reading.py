@@ -165,7 +165,7 @@ def _reading(cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch
     )
     controls = named(protocol.control, panel)
     require_evidence(found.freedom, len(controls))
-    if not found.total > 0:
+    if not found.total > 1e-6 * abs(found.lift):
         raise InputError(f"The control geos have no {panel.outcome_name} during the test. Check the dates.")
     reach = found.reach(level)
     margin = reach * found.scale

@@ -116,7 +116,9 @@ class Appraiser:
         else:
             usual = self.usual[list(channels)] * shares
             cuts = [list(cut) for cut in product((True, False), repeat=n) if 0 < sum(cut) < n]
-            tried = [balanced(usual, cut) for cut in cuts[:: 1 + len(cuts) // 16]]
+            splits = (balanced(usual, cut) for cut in cuts)
+            # Each takes a while to value, so only those that move every cell the most are tried.
+            tried = sorted(splits, key=lambda multiples: -np.log(np.abs(multiples - 1)).sum())[:6]
         best = max(
             (self._within(channels, multiples, shares, errors, max_cost) for multiples in tried),
             key=lambda trial: trial.net,
