@@ -4,7 +4,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, ratio
 from uncurse.data.history import History
-from uncurse.formats.histories.followers import chances_by_name
+from uncurse.formats.histories.channel_names import chances_by_name
 from uncurse.model.baseline.timeframe import Timeframe
 from uncurse.model.bias import by_habit
 from uncurse.model.priors import Priors

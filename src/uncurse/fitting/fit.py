@@ -96,7 +96,8 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
 
 def prepare(source: Any, **options: Any) -> tuple[History, FitSettings]:
     """Read a source and `fit`'s options. A `History` is taken as it is."""
-    from uncurse.formats.histories.lift_tests import channel_named, read_lift_tests
+    from uncurse.formats.histories.channel_names import channel_named, stated_followers
+    from uncurse.formats.histories.lift_tests import read_lift_tests
     from uncurse.formats.histories.options import HistoryOptions
     from uncurse.formats.histories.reading import read_history
     from uncurse.formats.histories.small_channels import with_small_channels_grouped
@@ -118,25 +119,13 @@ def prepare(source: Any, **options: Any) -> tuple[History, FitSettings]:
         tests = read_table(given["lift_tests"], **spelling_options(given))
         history = read_lift_tests(tests, history)
     ranges = _ranges(given.get("roas_priors", {}))
-    priors = {channel_named(name, history): ends for name, ends in ranges.items()}
+    priors = {channel_named(name, history.spend): ends for name, ends in ranges.items()}
     if not isinstance(source, History) and not HistoryOptions(**among(ROLE_OPTIONS)).keeps("small"):
         history = with_small_channels_grouped(history, spared=priors)
     if "country" in given:
         history = replace(history, country=country_code(given["country"]))
-    followers = _followers(given.get("follows_demand"), history)
+    followers = stated_followers(given.get("follows_demand"), history.spend)
     return history, replace(settings, roas_priors=priors, follows_demand=followers)
-
-
-def _followers(given: Sequence[str] | str | None, history: History) -> tuple[str, ...] | None:
-    from uncurse.formats.histories.lift_tests import channel_named
-
-    if given is None:
-        return None
-    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
-    word = names[0].lower() if len(names) == 1 and names[0] not in history.spend else None
-    if word in ("none", "all"):
-        return tuple(history.spend) if word == "all" else ()
-    return tuple(channel_named(name, history) for name in names)
 
 
 def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:

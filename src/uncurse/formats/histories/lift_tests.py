@@ -6,7 +6,7 @@ import numpy as np
 
 from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
-from uncurse.formats.histories.vocabulary import words
+from uncurse.formats.histories.channel_names import channel_named
 from uncurse.formats.tables.table import Table
 from uncurse.names import listed, match
 
@@ -16,13 +16,6 @@ _SPELLINGS = {
     "end": ("end", "end_date"),
     "se": ("se", "standard_error", "std_error", "sigma"),
 }
-
-
-def channel_named(name: str, history: History) -> str:
-    """The channel that `name` means; "tv" will do for "tv_spend"."""
-    short = [channel for channel in history.spend if words(channel)[:-1] == words(name)]
-    exact = [channel for channel in history.spend if words(channel) == words(name)]
-    return short[0] if len(short) == 1 and not exact else match(name, list(history.spend), kind="channel")
 
 
 def read_lift_tests(table: Table, history: History) -> History:
@@ -46,7 +39,7 @@ def read_lift_tests(table: Table, history: History) -> History:
         regions = [geo.strip() for geo in places[row].split("|") if geo.strip()]
         try:
             numbers = float(spends[row]), float(lifts[row]), float(errors[row])
-            test = LiftTest(channel_named(name, history), int(firsts[row]), int(lasts[row]), *numbers)
+            test = LiftTest(channel_named(name, history.spend), int(firsts[row]), int(lasts[row]), *numbers)
             if history.geos:
                 geos = {history.geos.index(match(geo, history.geos, kind="geo")) for geo in regions}
                 test = replace(test, geos=tuple(sorted(geos)))
