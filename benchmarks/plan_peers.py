@@ -12,6 +12,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,15 @@ def against_fit(folder, *, make):
     return Row((cpu_seconds(plan), fit.peer["seconds"]), values, f"response, {fit.model.n_draws:,} draws")
 
 
+def replanning(folder, *, make):
+    """Ours is for another budget each time, up to a fifth away from the one that is valued."""
+    fit = make()
+    replanner, multiples = uncurse.Replanner(fit.model, **fit.options), cycle(np.linspace(0.8, 1.2, 7))
+    values = valued(fit, replanner.optimize().response.mean, fit.peer)
+    seconds = cpu_seconds(lambda: replanner.optimize(next(multiples) * fit.options["budget"]), 21)
+    return Row((seconds, fit.peer["seconds"]), values, f"response, {fit.model.n_draws:,} draws")
+
+
 def command_line(*arguments, **variables):
     """The seconds that `uncurse plan` takes to print its answer, and the plan as JSON.
 
@@ -206,6 +216,7 @@ ROWS = {
     "mmmf-group": (50, partial(against_mmm_framework, n_draws=200, n_arms=10, group=True)),
     "meridian": (50, partial(against_fit, make=meridian_fit)),
     "pymc": (2, partial(against_fit, make=pymc_fit)),
+    "pymc-replanner": (20, partial(replanning, make=pymc_fit)),
     "chc-s-curves": (200, partial(against_hybrid_control, n_draws=1, s_shaped=True)),
     "chc-cvar": (20, partial(against_hybrid_control, n_draws=200, s_shaped=False)),
     "process-meridian": (10, partial(process_on_fit, make=meridian_fit, peer="meridian")),

@@ -17,6 +17,7 @@ from .planning.results.frontier import Frontier
 from .planning.results.plan import Plan
 from .planning.results.score import Score
 from .planning.settings import Settings
+from .replanner import Replanner
 from .report.files import write
 from .response.curves import Curves
 from .response.model import MediaModel
@@ -35,6 +36,7 @@ __all__ = [
     "Lift",
     "MediaModel",
     "Plan",
+    "Replanner",
     "Score",
     "Settings",
     "UncurseError",

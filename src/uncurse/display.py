@@ -18,15 +18,17 @@ class Displayable:
 
     def charts(self) -> dict[str, "Chart"]:
         """Every chart on the result's page, by name."""
-        from uncurse.report.document import document_of
+        from uncurse.report.exhibiting import full_document
 
-        return {chart.name: chart for chart in document_of(self).charts()}
+        return {chart.name: chart for chart in full_document(self).charts()}
 
     def chart(self, name: str) -> "Chart":
         """One chart of the result's page. It shows itself in a notebook, and `save` writes it to a file."""
         from uncurse.report.document import document_of
+        from uncurse.report.exhibiting import full_document
 
-        return document_of(self).chart(name)
+        at_hand = (chart for chart in document_of(self).charts() if chart.name == name)
+        return next(at_hand, None) or full_document(self).chart(name)
 
     def _repr_html_(self) -> str:
         from uncurse.report.document import document_of

@@ -11,7 +11,7 @@ from formats.peer_models import archives
 from scipy.optimize import minimize
 
 import uncurse
-from uncurse.planning.exhibits import response_curves
+from uncurse.planning.exhibits import exhibits_of
 from uncurse.response.log_link import log_linked
 from uncurse.response.rescaling import rescaled
 from uncurse.response.window import Window, replay
@@ -143,7 +143,7 @@ def test_the_plan_is_the_optimum_that_another_solver_finds():
     assert all(
         any(word in note for note in plan.context.source.notes) for word in ("attribution", "baseline")
     )
-    for curve, arm in zip(response_curves(plan), plan.channels, strict=True):
+    for curve, arm in zip(exhibits_of(plan).curves, plan.channels, strict=True):
         assert np.interp(arm.spend, curve.spend, curve.mean) == pytest.approx(arm.response.mean, rel=2e-3)
 
 
@@ -151,7 +151,8 @@ def test_the_plan_is_the_optimum_that_another_solver_finds():
 def test_pooling_scales_todays_slopes_and_both_readings_agree(rules):
     model, options = logged(n_draws=40), {"periods": 8, "holdout": "split", "rules": rules}
     plan, pooled = uncurse.optimize(model, **options), uncurse.optimize(model, pool=True, **options)
-    surface, factors = plan.problem.task.surface, plan.problem.pooling.factors
+    problem = plan.request.problem()
+    surface, factors = problem.task.surface, problem.pooling.factors
     today = surface.arms.current
     np.testing.assert_allclose(rescaled(surface, factors).total(today)[1], factors * surface.total(today)[1])
     assert np.ptp(factors) > 0.1

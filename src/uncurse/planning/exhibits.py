@@ -1,16 +1,17 @@
-"""What a plan's page shows beyond the plan: its response curves, and the plans for nearby budgets."""
+"""Working out what a plan's page shows beyond the plan: its curves, and the plans for nearby budgets."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, ratio
 from uncurse.errors import InfeasiblePlan
 from uncurse.inference.estimate import interval
-from uncurse.parallel import in_order
+from uncurse.parallel import in_order, single_threaded_blas
 from uncurse.planning.frontiers import point_at
 from uncurse.planning.planners.selection import planner_for
+from uncurse.planning.problem import Problem
+from uncurse.planning.results.exhibits import Exhibits, ResponseCurve
 from uncurse.planning.results.frontier import FrontierPoint
 from uncurse.planning.results.plan import Plan
 from uncurse.planning.rules.conflicts import made_feasible
@@ -22,24 +23,15 @@ _QUICK_CELLS = 10_000
 _FEWEST_DRAWS = 200
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ResponseCurve:
-    """One channel's response as its planned split over geos or periods is scaled.
-
-    The arrays run over points. `observed` is the spend beyond which the curve is an extrapolation.
-    """
-
-    channel: str
-    spend: FloatArray
-    mean: FloatArray
-    low: FloatArray
-    high: FloatArray
-    observed: float
+@single_threaded_blas()
+def exhibits_of(plan: Plan) -> Exhibits:
+    problem = plan.request.problem()
+    return Exhibits(tuple(_response_curves(problem, plan)), tuple(_nearby_plans(problem, plan)))
 
 
-def response_curves(plan: Plan) -> list[ResponseCurve]:
+def _response_curves(problem: Problem, plan: Plan) -> list[ResponseCurve]:
     """Each channel's curve, from nothing to well past today's and the planned spend."""
-    surface, arms = plan.problem.task.surface, plan.problem.arms
+    surface, arms = problem.task.surface, problem.arms
     channels, spend = arms.by_channel, np.array([arm.spend for arm in plan.channels])
     of_arm, usual = channels.of_arm, spend if arms.usual is None else arms.usual
     planned, usually = channels.total(spend), channels.total(usual)
@@ -79,12 +71,12 @@ def response_curves(plan: Plan) -> list[ResponseCurve]:
     ]
 
 
-def nearby_plans(plan: Plan) -> list[FrontierPoint]:
+def _nearby_plans(problem: Problem, plan: Plan) -> list[FrontierPoint]:
     """The plans for half to one and a half times the budget, under the same settings, the plan among them.
 
     A budget that the rules do not allow is left out. Problems that are slow to solve get fewer budgets.
     """
-    problem, allowed = plan.problem, []
+    allowed = []
     quick = (
         isinstance(problem.task.surface, Curves)
         and problem.task.objective.kind == "mean"

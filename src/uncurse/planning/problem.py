@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from uncurse.response.model import MediaModel
 from uncurse.response.rescaling import rescaled
 from uncurse.response.surface import Surface
 
+if TYPE_CHECKING:
+    from uncurse.planning.rules.schema import Rules
+
 # These tools give each channel its own wide prior. Robyn has no posterior, and a table has no known origin.
 _POOLED_BY_DEFAULT = ("PyMC-Marketing", "Meridian", "mmm-framework")
 
@@ -33,6 +37,17 @@ class Goal:
     kind: str
     target: float
     probability: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Request:
+    """What was asked: enough to pose a problem again, even if its files have since changed."""
+
+    source: MediaModel | Surface
+    settings: Settings
+
+    def problem(self) -> "Problem":
+        return Problem.of(self.source, self.settings)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,22 +76,13 @@ class Problem:
     frequencies: dict[str, float]
     pooling: Pooling | None
     fitted: Surface
+    request: Request
 
     @classmethod
     def of(cls, source: MediaModel | Surface, settings: Settings) -> "Problem":
-        rules = None
-        if settings.rules is not None or settings.goal is not None:
-            from uncurse.planning.rules.schema import read_rules  # pydantic is slow to import
-
-            rules = read_rules(settings.rules, settings.goal)
+        rules = rules_of(settings)
         surface, today_surface, frequencies = surfaces(source, settings, rules.channels if rules else {})
-        limits = tuple(limits_of(rules, surface.arms)) if rules else ()
-        current, goal = surface.arms.current, None
-        if rules and rules.goal:
-            ((kind, target),) = rules.goal.targets.items()
-            goal = Goal("marginal_roas" if kind == "break_even" else kind, target, rules.goal.probability)
-        if goal is None and settings.budget is None:
-            limits += other_periods(limits, surface.arms)
+        current = surface.arms.current
         response, slopes = (None, None) if current is None else today_surface.evaluate(current)
         if isinstance(source, MediaModel) and isinstance(settings.today, Mapping):
             # Returns are alike where the business has been spending, whatever plan is compared with.
@@ -97,10 +103,24 @@ class Problem:
             )
         total = np.zeros(surface.n_draws) if response is None else response.sum(axis=1)
         folds = Folds.of(surface.n_draws, surface.source.n_chains, settings.seed)
-        task = Task(
-            surface, _objective(settings, goal, surface.arms), folds, today, total, settings.time_limit
-        )
-        problem = cls(settings, task, limits, goal, response, frequencies, pooling, fitted)
+        task = Task(surface, Objective(), folds, today, total, settings.time_limit)
+        request = Request(source, settings)
+        return cls(settings, task, (), None, response, frequencies, pooling, fitted, request).under(settings)
+
+    def under(self, settings: Settings) -> "Problem":
+        """Another decision on the same curves, which these settings must leave as they are."""
+        settings, rules, goal = replace(settings, pool=self.settings.pool), rules_of(settings), None
+        limits = tuple(limits_of(rules, self.arms)) if rules else ()
+        if rules and rules.goal:
+            ((kind, target),) = rules.goal.targets.items()
+            goal = Goal("marginal_roas" if kind == "break_even" else kind, target, rules.goal.probability)
+        if goal is None and settings.budget is None:
+            limits += other_periods(limits, self.arms)
+        objective = _objective(settings, goal, self.arms)
+        task = replace(self.task, objective=objective, time_limit=settings.time_limit)
+        as_read = rules.model_dump(exclude_defaults=True) if rules else None
+        request = Request(self.request.source, replace(settings, rules=as_read, goal=None))
+        problem = replace(self, settings=settings, task=task, limits=limits, goal=goal, request=request)
         problem._check_goal()
         return problem
 
@@ -144,6 +164,14 @@ class Problem:
                 f"This goal weighs {self.task.surface.source.outcome!r} against money, but that outcome has "
                 "no value. Give --value-per-unit, or set a cpa or response goal."
             )
+
+
+def rules_of(settings: Settings) -> "Rules | None":
+    if settings.rules is None and settings.goal is None:
+        return None
+    from uncurse.planning.rules.schema import read_rules  # pydantic is slow to import
+
+    return read_rules(settings.rules, settings.goal)
 
 
 def _pools_by_default(surface: Surface, settings: Settings) -> bool:

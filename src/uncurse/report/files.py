@@ -39,17 +39,17 @@ def _write_json(result: Writable, path: Path, run: Run) -> None:
 
 
 def _write_page(result: Writable, path: Path, run: Run) -> None:
-    from uncurse.report.document import document_of
+    from uncurse.report.exhibiting import full_document
     from uncurse.report.html import page
 
-    path.write_text(page(document_of(result, run)), encoding="utf-8")
+    path.write_text(page(full_document(result, run)), encoding="utf-8")
 
 
 def _write_workbook(result: Writable, path: Path, run: Run) -> None:
-    from uncurse.report.document import document_of
+    from uncurse.report.exhibiting import full_document
     from uncurse.report.workbook import write_workbook
 
-    write_workbook(document_of(result, run), path)
+    write_workbook(full_document(result, run), path)
 
 
 def _write_csv(result: Writable, path: Path, run: Run) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.problem import Goal, Problem
+from uncurse.planning.problem import Goal, Request
 from uncurse.planning.results.base import (
     Context,
     Labelled,
@@ -16,6 +16,7 @@ from uncurse.planning.results.base import (
     as_frame,
     as_plain,
 )
+from uncurse.planning.results.exhibits import Exhibits
 from uncurse.planning.results.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -129,6 +130,10 @@ class Plan(Result):
         The channels whose return is most worth learning, best first.
     per_draw_alloc
         The best plan under each single draw, shape (draw, arm).
+    request
+        The source and the settings that the plan answers.
+    exhibits
+        What only a page or workbook shows. It is worked out from `request` when one is written.
     """
 
     verdict: Verdict
@@ -161,7 +166,8 @@ class Plan(Result):
     what_to_test: tuple[PossibleTest, ...]
     per_draw_alloc: FloatArray = field(repr=False)
     context: Context = field(repr=False)
-    problem: Problem = field(repr=False)
+    request: Request = field(repr=False)
+    exhibits: Exhibits | None = field(default=None, repr=False)
 
     @property
     def spend(self) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """The best plans at many budgets, as a slider, a chart and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from uncurse.inference.estimate import Estimate
@@ -14,17 +14,17 @@ from uncurse.report.documents import planning_parts as parts
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.numbers import amount
 from uncurse.report.wording.terms import from_media, margin, range_name, valuing
-from uncurse.response.arms import Arms
 
 _AS_FITTED = "Gain without pooling"
 
 Rows = dict[str, list[str]]  # the arms that each shown row adds up
 
 
-def by_channel(arms: Arms) -> Rows:
+def by_channel(arms: Iterable[tuple[str | None, str]]) -> Rows:
+    """From each arm's channel and name."""
     rows: Rows = {}
-    for channel, name in zip(arms.channels, arms.names, strict=True):
-        rows.setdefault(channel, []).append(name)
+    for channel, name in arms:
+        rows.setdefault(channel or name, []).append(name)
     return rows
 
 

@@ -27,7 +27,7 @@ _ROWS_IN_TERMINAL, _CHANNELS_IN_TERMINAL = 12, 8
 
 def document(frontier: Frontier) -> Document:
     context, points = frontier.context, frontier.points
-    rows = by_channel(frontier.arms)
+    rows = by_channel(zip(frontier.arms.channels, frontier.arms.names, strict=True))
     at_least = ", at least" * frontier.at_least
     breakeven = frontier.breakeven_budget if frontier.n_draws > 1 else None
     reaches_end = breakeven is not None and breakeven.high >= points[-1].spent * (1 - 1e-6)

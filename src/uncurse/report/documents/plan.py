@@ -5,7 +5,6 @@ from functools import partial
 
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
-from uncurse.planning.exhibits import nearby_plans, response_curves
 from uncurse.planning.results.plan import Plan
 from uncurse.report.charts.rows import MOST_ROWS, ladder
 from uncurse.report.document import Block, Document, Facts, PageOnly, Part, Section
@@ -163,7 +162,9 @@ def _ladder(plan: Plan) -> list[Block | None]:
 
 
 def _curves(plan: Plan) -> list[Block]:
-    curves = response_curves(plan)
+    if plan.exhibits is None:
+        return []
+    curves = plan.exhibits.curves
     text = "Where a curve flattens, more money buys little. Each panel has its own scale."
     if plan.totals:
         text += " Each channel keeps the plan's split as its total changes."
@@ -171,10 +172,12 @@ def _curves(plan: Plan) -> list[Block]:
 
 
 def _budgets(plan: Plan) -> list[Block]:
-    points = nearby_plans(plan)
+    if plan.exhibits is None:
+        return []
+    points = plan.exhibits.nearby
     if len(points) < 2:
         return ["The rules allow none of the nearby budgets." * bool(plan.budget)]
-    rows = by_channel(plan.problem.arms)
+    rows = by_channel((arm.channel, arm.name) for arm in plan.channels)
     today = (
         None if plan.current_budget is None else {arm.name: arm.current_spend or 0.0 for arm in plan.channels}
     )

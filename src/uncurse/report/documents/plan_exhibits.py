@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.exhibits import ResponseCurve
 from uncurse.planning.results.base import Context
+from uncurse.planning.results.exhibits import ResponseCurve
 from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
 from uncurse.report.charts.chart import BLUE, FAINT, PALE_BLUE, PALE_ORANGE, Chart, Key, Spec
 from uncurse.report.charts.lines import TODAY_KEY, TODAY_LINE, band, band_keys, histogram
