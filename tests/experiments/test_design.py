@@ -148,7 +148,7 @@ def test_from_design_to_lift_tests_on_the_command_line(tmp_path):
     past, whole, test = tmp_path / "past.csv", tmp_path / "whole.csv", tmp_path / "test.json"
     as_table(PAST).to_csv(past, index=False)
     as_table(WHOLE).to_csv(whole, index=False)
-    assert "5,000 less on tv" in run(
+    assert "5,000 less on TV" in run(
         "design", past, "--periods", 4, "--channels", "tv", "--spend", "-5k", "-o", test
     )
     (cell,) = json.loads(test.read_text())["cells"]

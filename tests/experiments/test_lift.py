@@ -142,6 +142,18 @@ def test_what_allows_no_honest_answer_is_refused(options, message):
         read(simulated(), **options)
 
 
+def test_stores_are_found_as_geos():
+    table = as_table(simulated())
+    assert read(table.rename(columns={"geo": "Store ID"})).lift.mean == read(table).lift.mean
+
+
+def test_spend_that_did_not_change_gives_no_return():
+    panel = simulated()
+    found = read(replace(panel, spend={"tv_spend": np.ones((80, 24))}), channel="tv")
+    assert found.roas is None
+    assert "hardly changed" in found.notes[0]
+
+
 def test_a_national_history_is_refused():
     with pytest.raises(uncurse.InputError, match="--geo"):
         read(as_table(simulated(n_geos=1)))

@@ -227,6 +227,8 @@ def _cell(purpose: Purpose, ground: Ground, level: float) -> Cell:
     group: Group = purpose.group
     known = [float(each.change.sum()) for each in purpose.changes if each.change is not None]
     spend = sum(known) if known else None
+    if spend and abs(spend) < 0.01 * sum(map(abs, known)):  # two plans for one budget
+        spend = 0.0
     cost, value, promised = (
         None if each is None else float(each) for each in (purpose.cost, purpose.value, purpose.promised_lift)
     )

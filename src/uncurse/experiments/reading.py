@@ -104,7 +104,7 @@ def _read(panel: Panel, protocol: Protocol, level: float) -> Lift:
         outcome=panel.outcome_name,
         level=level,
         warnings=tuple(warning for cell in cells for warning in _warnings(cell)),
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -129,25 +129,30 @@ def _with_spend(
     cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch, notes: list[str]
 ) -> Treatment:
     """The cell with its change of spend: as stated, else as the panel shows, else as planned."""
+    if cell.channel == TODAY:
+        return replace(cell, spend=cell.spend or cell.planned)
     changes = {
         name: spend_change(spend, panel, protocol.test, cell.geos, protocol.control, stretch.share)
         for name, spend in panel.spend.items()
     }
     column = column_for(cell.channel, panel) if cell.channel else tested_channel(changes)
     channel, spend = cell.channel or column, cell.spend
-    if spend is None and column and tested_channel({column: changes[column]}):
-        spend = changes[column][0]
-        notes.append(
-            f"By the panel's {column!r}, spend changed by {figure(spend)}. To correct that, give --spend."
-        )
-    elif spend is None and column:
-        notes.append(
-            f"The panel's {column!r} hardly changed in the treated geos. Check the geos and the dates."
-        )
+    if spend is None and column:
+        change, usual = changes[column]
+        if abs(change) > (abs(cell.planned) / 4 if cell.planned else usual / 20):
+            spend = change
+            notes.append(
+                f"By the panel, {column!r} changed by {figure(spend)}. To correct that, give --spend."
+            )
+        else:
+            notes.append(
+                f"There is no return, as {column!r} hardly changed in the treated geos. Check the geos and "
+                "the dates, or give the change with --spend."
+            )
     elif spend is None and cell.planned is not None:
         spend = cell.planned
         notes.append(f"Spend is taken to have changed by {figure(spend)}, as designed. If not, give --spend.")
-    if spend is None:
+    elif spend is None:
         notes.append("The change in spend is not known, so there is no return. Give it with --spend.")
     if channel is None:
         notes.append("Name the tested channel with --channel, so that --lift-tests can read the CSV file.")

@@ -9,11 +9,14 @@ from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.panel import Panel
 from uncurse.errors import InputError
 from uncurse.formats.histories.reading import read_history
+from uncurse.formats.histories.vocabulary import GEOS, called
 from uncurse.formats.tables.table import read_table
 from uncurse.model.settings import TABLE_OPTIONS
 from uncurse.names import listed, match
 
 PANEL_OPTIONS = ("date", "geo", "outcome", "spend_columns", "where", "cadence", "blank_spend", "keep")
+# In a history these may be separate businesses. In a panel they can only be its geos.
+_PLACES = ("location", "store", "shop", "branch", "division", "area", "metro", "county", "zip", "postcode")
 _ABOUT_FITTING = ("--controls", "not fitted", "Nothing was recorded")
 
 
@@ -25,6 +28,8 @@ def read_panel(source: Any, verb: str, options: Mapping[str, Any]) -> Panel:
     given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
     table_options = {name: given.pop(name) for name in TABLE_OPTIONS if name in given}
     table = read_table(source, **table_options)
+    if "geo" not in given and not called(GEOS, table.columns):
+        given["geo"] = next(iter(called(_PLACES, table.columns)), None)
     given["spend"] = given.pop("spend_columns", None)
     history = read_history(table, needs_spend=False, verb=verb, table_options=table_options, **given)
     if not history.geos:

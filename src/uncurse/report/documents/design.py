@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from uncurse.experiments.results import Design
+from uncurse.experiments.results import TODAY, Design
 from uncurse.report.charts.placebos import past_placebos
 from uncurse.report.document import Block, Document, PageOnly, Section
 from uncurse.report.grid import COUNT, DATE, PERCENT, SIGNED, TEXT, Column, Figure, Grid
@@ -15,7 +15,9 @@ def document(design: Design) -> Document:
         if not design.cells:
             return
         yield Section("The cells", [_cells(design)])
-        rest = f"Leave spend as planned in the {counted(len(design.control), 'control geo')}."
+        has_plan = any(cell.channel == TODAY for cell in design.cells)
+        others = "Follow the new plan" if has_plan else "Leave spend as usual"
+        rest = f"{others} in the {counted(len(design.control), 'control geo')}, and for all other channels."
         control = Grid("Control geos", [Column("Geo", design.control, TEXT)], "folded")
         yield Section("For the media buyer", [_sheet(design), rest, PageOnly(lambda: [control])])
         yield Section("How the power was measured", [PageOnly(lambda: _power(design))])

@@ -3,6 +3,7 @@
 from uncurse.experiments.results import TODAY, Cell, Design, Lift, Reading
 from uncurse.names import listed
 from uncurse.report.numbers import amount, day, span
+from uncurse.spoken import Spoken
 
 
 def counted(count: int, unit: str) -> str:
@@ -18,6 +19,10 @@ def cell_name(cell: Cell | Reading) -> str:
     return cell.channel or "The test"
 
 
+def _spoken(result: Design | Lift, sentences: list[str]) -> list[str]:
+    return list(map(Spoken(cell.channel for cell in result.cells if cell.channel).within, sentences))
+
+
 def findings(lift: Lift) -> list[str]:
     sentences = [sentence for cell in lift.cells for sentence in _finding(cell, lift)]
     if lift.plan_uplift:
@@ -25,19 +30,21 @@ def findings(lift: Lift) -> list[str]:
             f"Across the nation, the new plan is worth {amount(lift.plan_uplift.mean, signed=True)} in "
             f"{lift.outcome} over these {lift.cadence}s ({span(lift.plan_uplift, signed=True)})."
         )
-    return sentences
+    return _spoken(lift, sentences)
 
 
 def _finding(cell: Reading, lift: Lift) -> list[str]:
     relative, within = cell.relative_lift, f"{100 * lift.level:g}% range"
     where = f"the {counted(len(cell.geos), 'treated geo')}"
-    label = f"{cell.channel}: " * (len(lift.cells) > 1)
+    label = f"For {cell.channel}, " * (len(lift.cells) > 1)
     ends = f"{within} {relative.low:+.1%} to {relative.high:+.1%}"
     if cell.is_significant:
         moved = f"{'rose' if relative.mean > 0 else 'fell'} by {abs(relative.mean):.1%}"
         first = f"{label}{lift.outcome} {moved} in {where} ({ends})."
     else:
-        first = f"{label}no clear effect on {lift.outcome} in {where}: {relative.mean:+.1%} ({ends})."
+        first = (
+            f"{label}there is no clear effect on {lift.outcome} in {where}: {relative.mean:+.1%} ({ends})."
+        )
     sentences = [first if label else first[0].upper() + first[1:]]
     if cell.roas and cell.spend:
         sentences.append(
@@ -48,6 +55,10 @@ def _finding(cell: Reading, lift: Lift) -> list[str]:
 
 
 def advice(design: Design) -> list[str]:
+    return _spoken(design, _advice(design))
+
+
+def _advice(design: Design) -> list[str]:
     sentences = [sentence for cell in design.cells for sentence in _instruction(cell, design)]
     if design.worth_running is None:
         return sentences
@@ -72,9 +83,9 @@ def _instruction(cell: Cell, design: Design) -> list[str]:
         action = f"Change the spend{on} in {where}"
     else:
         action = f"Spend {amount(abs(cell.spend))} {'more' if cell.spend > 0 else 'less'}{on} in {where}"
-    error = f", and measures the return to within ±{amount(cell.roas_error or 0)} (one standard error)"
-    error *= bool(cell.roas_error)
-    return [
-        f"{action}, for {counted(design.periods, design.cadence)} from {day(design.start)}.",
-        f"That finds a change of {cell.detectable_lift:.1%} four times in five{error}.",
-    ]
+    sentences = [f"{action}, for {counted(design.periods, design.cadence)} from {day(design.start)}."]
+    if len(design.cells) == 1:
+        error = f", and measures the return with a standard error of {amount(cell.roas_error or 0)}"
+        error *= bool(cell.roas_error)
+        sentences.append(f"That finds a change of {cell.detectable_lift:.1%} four times in five{error}.")
+    return sentences
