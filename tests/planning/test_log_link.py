@@ -151,7 +151,7 @@ def test_the_plan_is_the_optimum_that_another_solver_finds():
 def test_pooling_scales_todays_slopes_and_both_readings_agree(rules):
     model, options = logged(n_draws=40), {"periods": 8, "holdout": "split", "rules": rules}
     plan, pooled = uncurse.optimize(model, **options), uncurse.optimize(model, pool=True, **options)
-    problem = plan.request.problem()
+    problem = plan.origin.problem()
     surface, factors = problem.task.surface, problem.pooling.factors
     today = surface.arms.current
     np.testing.assert_allclose(rescaled(surface, factors).total(today)[1], factors * surface.total(today)[1])

@@ -195,7 +195,7 @@ def test_bursts_are_placed_as_well_as_a_general_solver_does_from_many_starts(see
 def test_a_cautious_plan_finds_the_safe_gain_near_todays_when_bursts_are_risky():
     fitted = random_model(8, n_channels=3, n_draws=100, shapes=(1.8, 3), spread=0.5)
     plan = optimize(fitted, by="month", periods=26, objective="uplift-cvar10", time_limit=0.1)
-    surface = plan.request.problem().task.surface
+    surface = plan.origin.problem().task.surface
     gains = surface.total(spends(plan))[0] - surface.total(surface.arms.current)[0]
     assert np.sort(gains)[:10].mean() > 1e-6 * plan.current_response.mean
 

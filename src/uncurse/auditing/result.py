@@ -114,7 +114,7 @@ class Audit(Result):
             n_failed=errors.total(),
             n_unconverged=unconverged,
             trials=tuple(trials),
-            context=Context.of(plan.request.problem(), notes),
+            context=Context.of(plan.origin.problem(), notes),
         )
 
     def table(self) -> "pd.DataFrame":
@@ -126,7 +126,7 @@ class Audit(Result):
 
 
 def _share(true: np.ndarray, claimed: np.ndarray, plan: Plan) -> Estimate:
-    picks = np.random.default_rng(plan.request.settings.seed).integers(
+    picks = np.random.default_rng(plan.origin.settings.seed).integers(
         len(true), size=(_RESAMPLES, len(true))
     )
     claims = claimed[picks].mean(axis=1)

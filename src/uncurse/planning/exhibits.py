@@ -25,7 +25,7 @@ _FEWEST_DRAWS = 200
 
 @single_threaded_blas()
 def exhibits_of(plan: Plan) -> Exhibits:
-    problem = plan.request.problem()
+    problem = plan.origin.problem()
     return Exhibits(tuple(_response_curves(problem, plan)), tuple(_nearby_plans(problem, plan)))
 
 

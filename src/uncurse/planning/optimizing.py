@@ -173,7 +173,7 @@ def _assembled(
         what_to_test=worth_testing,
         per_draw_alloc=per_draw,
         context=context,
-        request=problem.request,
+        origin=problem.origin,
     )
     found = notes.plan_notes(problem, constraints, valuation, plan, per_draw_proven)
     return replace(plan, context=Context.of(problem, [*found, *notes.draw_notes(problem)]))

@@ -40,7 +40,7 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Request:
+class Origin:
     """What was asked: enough to pose a problem again, even if its files have since changed."""
 
     source: MediaModel | Surface
@@ -76,7 +76,7 @@ class Problem:
     frequencies: dict[str, float]
     pooling: Pooling | None
     fitted: Surface
-    request: Request
+    origin: Origin
 
     @classmethod
     def of(cls, source: MediaModel | Surface, settings: Settings) -> "Problem":
@@ -104,8 +104,8 @@ class Problem:
         total = np.zeros(surface.n_draws) if response is None else response.sum(axis=1)
         folds = Folds.of(surface.n_draws, surface.source.n_chains, settings.seed)
         task = Task(surface, Objective(), folds, today, total, settings.time_limit)
-        request = Request(source, settings)
-        return cls(settings, task, (), None, response, frequencies, pooling, fitted, request).under(settings)
+        origin = Origin(source, settings)
+        return cls(settings, task, (), None, response, frequencies, pooling, fitted, origin).under(settings)
 
     def under(self, settings: Settings) -> "Problem":
         """Another decision on the same curves, which these settings must leave as they are."""
@@ -119,8 +119,8 @@ class Problem:
         objective = _objective(settings, goal, self.arms)
         task = replace(self.task, objective=objective, time_limit=settings.time_limit)
         as_read = rules.model_dump(exclude_defaults=True) if rules else None
-        request = Request(self.request.source, replace(settings, rules=as_read, goal=None))
-        problem = replace(self, settings=settings, task=task, limits=limits, goal=goal, request=request)
+        origin = Origin(self.origin.source, replace(settings, rules=as_read, goal=None))
+        problem = replace(self, settings=settings, task=task, limits=limits, goal=goal, origin=origin)
         problem._check_goal()
         return problem
 

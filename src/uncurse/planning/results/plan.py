@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.problem import Goal, Request
+from uncurse.planning.problem import Goal, Origin
 from uncurse.planning.results.base import (
     Context,
     Labelled,
@@ -130,10 +130,10 @@ class Plan(Result):
         The channels whose return is most worth learning, best first.
     per_draw_alloc
         The best plan under each single draw, shape (draw, arm).
-    request
+    origin
         The source and the settings that the plan answers.
     exhibits
-        What only a page or workbook shows. It is worked out from `request` when one is written.
+        What only a page or workbook shows. It is worked out from `origin` when one is written.
     """
 
     verdict: Verdict
@@ -166,7 +166,7 @@ class Plan(Result):
     what_to_test: tuple[PossibleTest, ...]
     per_draw_alloc: FloatArray = field(repr=False)
     context: Context = field(repr=False)
-    request: Request = field(repr=False)
+    origin: Origin = field(repr=False)
     exhibits: Exhibits | None = field(default=None, repr=False)
 
     @property
