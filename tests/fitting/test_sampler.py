@@ -41,6 +41,7 @@ def problem(seed, follows):
     beliefs = Beliefs(
         is_pooled=np.array([True, True, False]),
         own_level=np.tile([-0.3, 0.7], (N_MEDIA, 1)),
+        offset=np.array([0.2, -0.3, 0]),
         level=(0.0, 0.6),
         spread=(-1.0, 0.5),
         least_spread=0.1,
@@ -72,7 +73,7 @@ def prior_draws(beliefs, n, rng):
 
     level, log_spread = rng.normal(*beliefs.level, (n, 1)), rng.normal(*beliefs.spread, (n, 1))
     business, habit = (rng.choice(len(p), n, p=np.exp(p)) for p in (beliefs.log_business, beliefs.log_habit))
-    centre = np.where(beliefs.is_pooled, level, beliefs.own_level[:, 0])
+    centre = np.where(beliefs.is_pooled, level + beliefs.offset, beliefs.own_level[:, 0])
     spread = np.where(beliefs.is_pooled, beliefs.least_spread + np.exp(log_spread), beliefs.own_level[:, 1])
     apart = (rng.random((n, N_MEDIA)) < beliefs.outlier[0]) * beliefs.outlier[1]
     chance, weight = beliefs.dead

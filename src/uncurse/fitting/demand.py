@@ -18,7 +18,7 @@ _TIED = (
 # Spend that rises with the demand which we can see, now or some weeks on, likely does with the rest too
 # (Altonji, Elder and Taber, 2005). These are the chances of each lead, and the correlation where it does.
 _LEADS, _SEEN_CORRELATION = np.array([0.5, 0.2, 0.15, 0.15]), (0.3, 0.2)
-_SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.65, 0.04, 0.5
+_SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.45, 0.03, 0.3
 
 
 def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:

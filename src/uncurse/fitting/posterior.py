@@ -10,7 +10,7 @@ from uncurse.data.history import History
 from uncurse.fitting.evidence import Inputs
 from uncurse.fitting.rounds import MediaEstimates, Round, settled
 from uncurse.fitting.sampling.chains import sample
-from uncurse.fitting.sampling.records import NO_BIAS, State
+from uncurse.fitting.sampling.records import State
 from uncurse.inference.convergence import bulk_ess, rhat
 from uncurse.model.baseline.learning import slope_evidence
 from uncurse.model.effects import saturated, with_lead_in
@@ -66,8 +66,7 @@ class Posterior:
 
     @property
     def prob_follows_demand(self) -> dict[str, float]:
-        chances = np.maximum((self.draws.bias_kind != NO_BIAS).mean(axis=(0, 1)), self.inputs.is_tied)
-        return dict(zip(self.inputs.history.spend, chances.tolist(), strict=False))
+        return dict(zip(self.inputs.history.spend, self.media.follows.tolist(), strict=False))
 
     @cached_property
     def channels(self) -> tuple[Channel, ...]:

@@ -23,7 +23,7 @@ _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PILOT = {"tune": 40, "draws": 200, "sweeps": 2}
 _UNSURE = 2.0  # how many times its size a medium's effect may be off while the baseline is learned
 _STRENGTHS = np.array([0.0, 0.5, 1.0])  # how far media's effect may follow the level of demand
-_FAINT = 0.15  # a strength under this is none
+_FAINT = 0.25  # a strength under this is none
 _LOWEST_DEMAND = 0.25  # of the business's size
 
 
@@ -37,6 +37,8 @@ class MediaEstimates:
         Each candidate's chance, and that times its mean return, shape (medium, candidate).
     multiplier
         What scales every effect in each period.
+    follows
+        The chance that each medium's spend follows demand.
     biases
         What is credited to unrecorded demand that moves with each medium.
     """
@@ -45,6 +47,7 @@ class MediaEstimates:
     chances: FloatArray
     weighted: FloatArray
     multiplier: FloatArray
+    follows: FloatArray
     biases: FloatArray
 
     @classmethod
@@ -54,7 +57,8 @@ class MediaEstimates:
             inputs.forms.shape <= max(1, inputs.forms.shape.min()), len(inputs.forms.peak)
         )
         weighted = concave / concave.sum(axis=1, keepdims=True) * np.exp(inputs.prior_levels[:, :1])
-        return cls(inputs, chances, weighted, np.ones(len(inputs.history.dates)), 0 * inputs.signs[:, 0])
+        multiplier = np.ones(len(inputs.history.dates))
+        return cls(inputs, chances, weighted, multiplier, 1.0 * inputs.is_tied, 0 * inputs.signs[:, 0])
 
     @property
     def returns(self) -> FloatArray:
@@ -120,7 +124,8 @@ class Round:
         along_signs = mean(directions, sizes, own + 1)[:, :own] / self.white.sign_lengths
         biases = before.series(along_own) + np.einsum("is,isgt->igt", along_signs, before.inputs.signs)
         chances, weighted = (mean(candidates, v, n_candidates) for v in (np.ones(returns.shape), returns))
-        return replace(before, chances=chances, weighted=weighted, biases=biases)
+        follows = np.maximum((kinds != NO_BIAS).mean(axis=1), before.inputs.is_tied)
+        return replace(before, chances=chances, weighted=weighted, follows=follows, biases=biases)
 
 
 def settled(inputs: Inputs, n_rounds: int = len(_STEPS)) -> Round:
@@ -146,7 +151,7 @@ def _round(media: MediaEstimates, earlier: Baseline | None, n_steps: int) -> Rou
     covariance = baseline.covariance(priors.own_error * design.frame.centred(media.effects), widened=True)
     white = Whitened.of(inputs, covariance, media.multiplier)
     evidence = evidence_of(inputs, white, media.multiplier, baseline.variances.drift)
-    beliefs = beliefs_of(inputs, follows, _bias_units(media, baseline, covariance))
+    beliefs = beliefs_of(inputs, follows, media.follows, _bias_units(media, baseline, covariance))
     guide = guide_of(evidence, inputs.forms.chance, media.shape_weights, media.sizes)
     return Round(baseline, media, white, Target(evidence, beliefs, guide, media.sizes))
 

@@ -16,8 +16,8 @@ from uncurse.model.priors import Priors
 HABITS = np.arange(-2.0, 3.0)  # shifts in a business's log odds, in SDs
 
 # Each kind of bias: the direction that it takes, its chance, and its usual size as r / sqrt(1 - r²).
-_SIGN_CHANCES, _OWN_CHANCE = np.array([0.35, 0.2, 0.15, 0.3]), 0.7
-_SIGN_SIZES, _OWN_SIZES = {0.25: 0.6, 0.9: 0.4}, {0.2: 0.45, 0.45: 0.4, 0.9: 0.15}
+_SIGN_CHANCES, _OWN_CHANCE = np.array([0.35, 0.2, 0.15, 0.3]), 0.65
+_SIGN_SIZES, _OWN_SIZES = {0.25: 0.6, 0.9: 0.4}, {0.15: 0.4, 0.4: 0.4, 0.8: 0.2}
 _SIZE_SD = 0.6  # as a share of the usual size
 
 

@@ -40,18 +40,21 @@ class Priors:
     follows, bidder_follows, follows_spread
         The chance that a channel's spend follows demand; the same where its name says that it bids for
         demand; and the SD of a shift in log odds that all of a business's channels share.
+    follower_return
+        The usual return of a channel that follows demand, as a multiple of the others'. Its sales look like
+        its own doing, so it tends to be funded past the point where the others stop.
     """
 
-    level: tuple[float, float] = (0.16, 0.9)
-    spread: tuple[float, float] = (0.3, 0.8)
+    level: tuple[float, float] = (0.2, 0.85)
+    spread: tuple[float, float] = (0.36, 0.8)
     least_spread: float = 0.08
     outlier: tuple[float, float] = (0.12, 0.9)
-    dead: tuple[float, float] = (0.07, 8.0)
+    dead: tuple[float, float] = (0.09, 7.0)
     organic: tuple[float, float] = (0.01, 1.0)
     most_media: tuple[float, float] = (0.6, 0.15)
-    scale: tuple[float, float] = (2.5, 1.1)
-    scale_spread: float = 0.7
-    gentle: float = 0.5
+    scale: tuple[float, float] = (2.2, 0.9)
+    scale_spread: float = 0.6
+    gentle: float = 0.4
     s_shaped: float = 0.05
     delayed: float = 0.1
     s_scale: tuple[float, float] = (0.9, 0.45)
@@ -62,6 +65,7 @@ class Priors:
     drift: float = 0.1
     multiplies: float = 0.25
     own_error: float = 0.1
-    follows: float = 0.2
-    bidder_follows: float = 0.65
+    follows: float = 0.33
+    bidder_follows: float = 0.7
     follows_spread: float = 0.8
+    follower_return: float = 0.7

@@ -61,7 +61,8 @@ def add_medium(
 def pool_of(beliefs: Beliefs, state: State, i: int) -> tuple[float, float]:
     """The mean and SD of a medium's log return, unless it is an outlier or does nothing."""
     if beliefs.is_pooled[i]:
-        return state.shared[LEVEL], beliefs.least_spread + math.exp(state.shared[LOG_SPREAD])
+        spread = beliefs.least_spread + math.exp(state.shared[LOG_SPREAD])
+        return state.shared[LEVEL] + beliefs.offset[i], spread
     return beliefs.own_level[i, 0], beliefs.own_level[i, 1]
 
 

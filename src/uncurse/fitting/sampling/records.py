@@ -44,6 +44,7 @@ class Beliefs(NamedTuple):
 
     is_pooled: BoolArray  # (medium,)
     own_level: FloatArray  # (medium, 2): the prior of one that is not pooled
+    offset: FloatArray  # (medium,): of its usual log return from the level
     level: tuple[float, float]
     spread: tuple[float, float]
     least_spread: float
