@@ -1,32 +1,47 @@
 """Score every contestant on a set of worlds.
 
     python -m benchmarks.arena                      # the confirmation set, written to results.csv
-    python -m benchmarks.arena --set tuning --only uncurse oracle
+    python -m benchmarks.arena --set tuning --family grafted --only uncurse today
 
-Peers' fits take about half an hour the first time, and are kept. So are the rows of those left out.
+Peers' fits take about an hour the first time, and are kept. So are the rows of those left out.
 """
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 import uncurse
+from benchmarks.arena import grafts, track_m, worlds
 from benchmarks.arena.oracle import oracle_curves
 from benchmarks.arena.peers import SUFFIXES, fit_missing, saved_model
 from benchmarks.arena.scoring import score, score_today
-from benchmarks.arena.summary import summary
+from benchmarks.arena.summary import TRUSTING, summary
 from benchmarks.arena.world import SETS
-from benchmarks.arena.worlds import world
 from uncurse.fitting.fit import fit_history, prepare
 
 RESULTS = Path(__file__).with_name("results.csv")
-# How many of a set's worlds each contestant enters. The peers' fits are too slow for all of them.
-ENTRIES = {
-    "tuning": {"today": 70, "oracle": 70, "uncurse": 70, "pymc": 28},
-    "confirmation": {"today": 112, "oracle": 112, "uncurse": 112, "pymc": 42, "meridian": 9},
+# Each family's generator, and how many worlds of the tuning and of the confirmation set each contestant
+# enters. The peers' fits are too slow for all of them.
+FAMILIES = {
+    "grafted": (
+        grafts.world,
+        {"today": (160, 120), "uncurse": (160, 120), TRUSTING: (160, 120), "pymc": (0, 60)},
+    ),
+    "track-m": (partial(track_m.world, has_tests=True), {"today": (30, 50), "uncurse": (30, 50)}),
+    "track-m-untested": (partial(track_m.world, has_tests=False), {"today": (30, 50), "uncurse": (30, 50)}),
+    "simulated": (
+        worlds.world,
+        {
+            **dict.fromkeys(["today", "oracle", "uncurse", TRUSTING], (70, 112)),
+            "pymc": (28, 42),
+            "meridian": (0, 9),
+        },
+    ),
 }
+CONTESTANTS = list(FAMILIES["simulated"][1])
 
 
 def scores(contestant, where):
@@ -35,44 +50,45 @@ def scores(contestant, where):
         return {contestant: score_today(where)}
     if contestant == "oracle":
         return {contestant: score(where, oracle_curves(where))}
-    if contestant == "uncurse":
-        # The defaults, less a second fit that only forecasts held-out weeks.
-        history, settings = prepare(where.history())
-        model = fit_history(history, replace(settings, validate=False))
-    else:
+    if contestant in SUFFIXES:
         model = uncurse.load(saved_model(contestant, where))
-    warned = {"warned": float(bool(model.source.warnings))}
-    found = {contestant: score(where, model) | warned}
-    if contestant in SUFFIXES:
-        found[f"{contestant} --pool"] = score(where, model, pool=True) | warned
-    return found
+        return {contestant: score(where, model, pool=False), f"{contestant}, pooled": score(where, model)}
+    trust = {"follows_demand": "none"} if contestant == TRUSTING else {}
+    history, settings = prepare(where.history(), lift_tests=where.lift_tests, keep="small", **trust)
+    # The backtests only inform the verdict, which is scored under the defaults alone.
+    return {contestant: score(where, fit_history(history, replace(settings, validate=not trust)))}
 
 
-def rows_of(contestant, which):
-    worlds = [world(which, number) for number in range(ENTRIES[which][contestant])]
+def rows_of(family, contestant, which):
+    generate, entries = FAMILIES[family]
+    entered = [generate(which, number) for number in range(entries[contestant][SETS[which] - 1])]
     if contestant in SUFFIXES:
-        fit_missing(contestant, worlds)
+        fit_missing(contestant, entered)
     return pd.DataFrame(
-        {"set": which, "world": where.name, **where.traits, "contestant": name, **row}
-        for where in worlds
+        {"set": which, "family": family, "world": where.name, **where.traits, "contestant": name, **row}
+        for where in entered
         for name, row in scores(contestant, where).items()
     )
+
+
+def keep(rows):
+    """Write the rows in place of those that they supersede."""
+    keys = ["set", "family", "world", "contestant"]
+    if RESULTS.exists():
+        rows = pd.concat([pd.read_csv(RESULTS), rows]).drop_duplicates(keys, keep="last")
+    rows.sort_values(keys).to_csv(RESULTS, index=False, float_format="%.4g")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--set", choices=list(SETS), default="confirmation")
-    parser.add_argument("--only", nargs="*", choices=list(ENTRIES["confirmation"]))
+    parser.add_argument("--family", nargs="*", choices=list(FAMILIES), default=list(FAMILIES))
+    parser.add_argument("--only", nargs="*", choices=CONTESTANTS, default=CONTESTANTS)
     options = parser.parse_args()
-    for contestant in ENTRIES[options.set]:
-        if options.only is not None and contestant not in options.only:
-            continue
-        rows = rows_of(contestant, options.set)
-        if RESULTS.exists():
-            kept = pd.read_csv(RESULTS)
-            is_stale = (kept["set"] == options.set) & kept["contestant"].isin(rows["contestant"])
-            rows = pd.concat([kept[~is_stale], rows])
-        rows.sort_values(["world", "contestant"]).to_csv(RESULTS, index=False, float_format="%.4g")
+    for family in options.family:
+        for contestant in (name for name in FAMILIES[family][1] if name in options.only):
+            if len(rows := rows_of(family, contestant, options.set)):
+                keep(rows)
     print(summary(pd.read_csv(RESULTS).query("set == @options.set")))
 
 

@@ -71,7 +71,7 @@ def _paired(rng, which, business):
         spend = weekly(other).drop(columns="revenue")
         if other == business or spend.empty:
             continue
-        apart = np.subtract.outer(sales.index.dayofyear, spend.index.dayofyear)
+        apart = np.subtract.outer(sales.index.day_of_year, spend.index.day_of_year)
         for length in _LENGTHS:
             if len(starts := np.argwhere(np.abs(apart[: 1 - length, : 1 - length]) <= 3)):
                 options.append((length, spend, *rng.choice(starts)))

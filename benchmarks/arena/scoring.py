@@ -7,8 +7,6 @@ import numpy as np
 import uncurse
 from benchmarks.arena.truth import best_response
 
-RANGE = (0.5, 2.0)  # the default
-
 
 def true_uplift(world, spend):
     each = zip(world.returns, world.curves, world.spend, spend / world.today, strict=True)
@@ -22,7 +20,7 @@ def true_slopes(world, spend):
 
 @cache
 def best_uplift(world):
-    multiples = np.linspace(*RANGE, 151)
+    multiples = np.linspace(*world.bounds, 151)
     each = zip(world.returns, world.curves, world.spend, strict=True)
     gains = np.array(
         [m * (curve.response(past, multiples) - curve.response(past, [1.0])) for m, curve, past in each]
@@ -42,15 +40,16 @@ def score_today(world):
 def score(world, source, **options):
     """Plan next year's budget from a model or curves, and compare each promise with the truth."""
     if isinstance(source, uncurse.MediaModel):
-        options["today"] = "last-year"  # as the truth has it
-    options.setdefault("pool", False)
+        options |= {"today": "last-year"} | world.window  # as the truth has it
+    options["range"] = world.bounds
     plan = uncurse.optimize(source, **options)
     np.testing.assert_allclose([arm.current_spend for arm in plan.channels], world.today, rtol=1e-6)
     spend = _spend(plan)
     uplift, slopes = true_uplift(world, spend), true_slopes(world, spend)
     # The true shadow price is what the next unit of money brings where this planner would put it.
-    extra = _spend(uncurse.optimize(source, plan.budget * 1.001, range=RANGE, **options)) - spend
-    row = {
+    extra = _spend(uncurse.optimize(source, plan.budget * 1.001, **options)) - spend
+    return {
+        "verdict": plan.verdict.action,
         "claimed": percent(world, plan.expected_uplift.mean),
         "true": percent(world, uplift),
         "regret": percent(world, best_uplift(world) - uplift),
@@ -58,9 +57,6 @@ def score(world, source, **options):
         "covers_shadow_price": _covers(plan.shadow_price, slopes @ extra / extra.sum()),
         "covers_marginal_roas": np.mean(list(map(_covers, [a.marginal_roas for a in plan.channels], slopes))),
     }
-    if pooled := plan.pooled_uplift:
-        row |= {"pooled_claim": percent(world, pooled.mean), "covers_pooled_claim": _covers(pooled, uplift)}
-    return row
 
 
 def _spend(plan):

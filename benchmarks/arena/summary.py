@@ -2,33 +2,45 @@
 
 import numpy as np
 
-from benchmarks.arena.peers import SUFFIXES
-
-_AMOUNTS = {"Claimed": "claimed", "True": "true", "Overstated": "overstated", "Regret": "regret"}
+TRUSTING = "trusting"  # the built-in model with --follows-demand none
+_AMOUNTS = {"Claimed": "claimed", "True": "true", "Regret": "regret"}
 _COVERAGES = {
     "Uplift covered": "covers_uplift",
     "Shadow price covered": "covers_shadow_price",
     "Marginal ROAS covered": "covers_marginal_roas",
 }
-_ORDER = ["uncurse", "pymc", "pymc --pool", "meridian", "meridian --pool", "oracle", "today"]
+_ORDER = ["uncurse", TRUSTING, "pymc", "pymc, pooled", "meridian", "meridian, pooled", "oracle", "today"]
+_GROUPS = {
+    "Grafted, calendar": "family == 'grafted' and not follows",
+    "Grafted, follows demand": "family == 'grafted' and follows",
+    "Grafted, all": "family == 'grafted'",
+    "Track M, with tests": "family == 'track-m'",
+    "Track M, no tests": "family == 'track-m-untested'",
+    "Simulated, clean": "family == 'simulated' and not follows",
+    "Simulated, follows demand": "family == 'simulated' and follows",
+}
 
 
 def summary(results):
-    """Contestants are compared on the same worlds only, and confounded worlds are kept apart."""
-    results = results.assign(overstated=results["claimed"] - results["true"])
-    clean, confounded = results[results["kind"] != "demand"], results[results["kind"] == "demand"]
-    parts = {"All worlds": _table(_shared(clean, "uncurse"), "contestant")}
-    for peer in SUFFIXES:
-        if (matched := _shared(clean, peer)).size:
+    """Contestants are compared on the same worlds only."""
+    groups = {name: rows for name, query in _GROUPS.items() if len(rows := results.query(query))}
+    parts = {
+        "All worlds": _table({name: _shared(rows, "uncurse") for name, rows in groups.items()}),
+        "Verdicts": _verdicts(groups | {"All": results}),
+    }
+    for peer in ("pymc", "meridian"):
+        if matched := {name: same for name, rows in groups.items() if len(same := _shared(rows, peer))}:
+            beside = {
+                name: rows[rows["contestant"].str.match(f"uncurse|{peer}")] for name, rows in matched.items()
+            }
             parts[f"The worlds that {peer} entered"] = (
-                f"{_table(matched, 'contestant')}\n\n{_ratios(matched, peer)}"
+                f"{_table(beside)}\n\n{_ratios(matched, peer, 'uncurse')}"
             )
-    for factor in ("kind", "spread", "noise", "buying"):
-        parts[f"uncurse by {factor}"] = _table(clean[clean["contestant"] == "uncurse"], factor)
-    parts["Spend follows demand"] = _table(_shared(confounded, "uncurse"), "contestant")
-    parts["Spend follows demand, in the worlds that pymc entered"] = _table(
-        _shared(confounded, "pymc"), "contestant"
-    )
+    both = {name: same for name, rows in groups.items() if len(same := _shared(rows, TRUSTING))}
+    parts["The price of doubt"] = _ratios(both, "uncurse", TRUSTING)
+    ours = results.query(_GROUPS["Simulated, clean"]).query("contestant == 'uncurse'")
+    for factor in ("kind", "spread") if len(ours) else ():
+        parts[f"Clean simulated worlds by {factor}"] = _table(dict(list(ours.groupby(factor))))
     return "\n\n".join(f"### {title}\n\n{text}" for title, text in parts.items())
 
 
@@ -38,42 +50,41 @@ def _shared(results, contestant):
     return results[results.groupby("contestant")["world"].transform("size") == results["world"].nunique()]
 
 
-def _table(results, by):
-    lines = [[by.capitalize(), "Worlds", *_AMOUNTS, *_COVERAGES]]
-    lines.append(["---"] * len(lines[0]))
-    groups = sorted(
-        results.groupby(by), key=lambda group: _ORDER.index(group[0]) if by == "contestant" else 0
-    )
-    for name, rows in groups:
-        amounts = [f"{rows[c].mean():.1f} ± {rows[c].sem():.1f}" for c in _AMOUNTS.values()]
-        shares = [
-            f"{rows[c].mean():.0%} ± {100 * rows[c].sem():.0f}" if rows[c].notna().any() else ""
-            for c in _COVERAGES.values()
-        ]
-        lines.append([str(name), str(len(rows)), *amounts, *shares])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _markdown(header, lines):
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *lines])
 
 
-def _ratios(results, peer):
-    wide = results.pivot(index="world", columns="contestant")
-    over, regret, true = wide["overstated"], wide["regret"], wide["true"]
-    removed = wide["claimed"][peer] - wide["pooled_claim"][peer]
-    lines = {
-        "Share of the peer's overstatement that `pooled_uplift` removes": _ratio(removed, over[peer]),
-        "Its interval covers": _ratio(wide["covers_pooled_claim"][peer], 1 + 0 * removed),
-        "True uplift that `--pool` adds": _ratio(true[f"{peer} --pool"] - true[peer], 1 + 0 * removed),
-    }
-    if {"uncurse", "oracle"} <= set(regret):
-        gained = regret[peer] - regret["uncurse"]
-        lines |= {
-            "Our overstatement over the peer's": _ratio(over["uncurse"], over[peer]),
-            "The peer's regret over ours": _ratio(regret[peer], regret["uncurse"]),
-            "Share of the gap to the oracle that we close": _ratio(gained, regret[peer] - regret["oracle"]),
-        }
-    return "\n".join(f"- {name}: {figure}" for name, figure in lines.items())
+def _table(groups):
+    lines = []
+    for group, results in groups.items():
+        for name, rows in sorted(results.groupby("contestant"), key=lambda pair: _ORDER.index(pair[0])):
+            amounts = [f"{rows[c].mean():.1f} ± {rows[c].sem():.1f}" for c in _AMOUNTS.values()]
+            lines.append(
+                [f"{group} ({len(rows)})", name, *amounts, *(_share(rows[c]) for c in _COVERAGES.values())]
+            )
+    return _markdown(["Worlds", "Contestant", *_AMOUNTS, *_COVERAGES], lines)
 
 
-def _ratio(above, below):
-    """A ratio of means over the same worlds, with its standard error by the delta method."""
-    ratio = above.mean() / below.mean()
-    return f"{ratio:.2f} ± {(above - ratio * below).sem() / np.abs(below.mean()):.2f}"
+def _share(values):
+    return f"{values.mean():.0%} ± {100 * values.sem():.0f}" if values.notna().any() else ""
+
+
+def _verdicts(groups):
+    lines = []
+    for group, results in groups.items():
+        ours = results[results["contestant"] == "uncurse"]
+        moves = ours[ours["verdict"] == "move"]
+        held = f"{moves['true'].sum() / ours['true'].sum():.0%}" if ours["true"].sum() > 0 else ""
+        lines.append([group, f"{len(moves)} of {len(ours)}", _share(1.0 * (moves["true"] > 0)), held])
+    return _markdown(["Worlds", "Say move", "Of those, gain", "Their share of all gain"], lines)
+
+
+def _ratios(groups, above, below):
+    """Ratios of mean regret over the same worlds, with standard errors by the delta method."""
+    lines = []
+    for group, results in groups.items():
+        regret = results.pivot(index="world", columns="contestant")["regret"].astype(float)
+        ratio = regret[above].mean() / regret[below].mean()
+        error = (regret[above] - ratio * regret[below]).sem() / np.abs(regret[below].mean())
+        lines.append([group, f"{ratio:.2f} ± {error:.2f}"])
+    return _markdown(["Worlds", f"Regret of {above} over that of {below}"], lines)

@@ -10,7 +10,7 @@ from benchmarks.arena.truth import N_LAGS, YEAR, Curve
 from benchmarks.arena.world import World
 from benchmarks.harness import SHARED
 
-N_WORLDS = {"tuning": 30, "confirmation": 50}
+_N_TUNING = 30
 _WEEKS, _TEST_WEEKS, _CARRYOVER = 13, 4, 6
 
 
@@ -34,7 +34,7 @@ def _read(name):
 
 def world(which, number, *, has_tests):
     """The first worlds are for tuning, and the rest for confirmation."""
-    seed = _read("params")["seed"].unique()[number + N_WORLDS["tuning"] * (which == "confirmation")]
+    seed = _read("params")["seed"].unique()[number + _N_TUNING * (which == "confirmation")]
     table, truth, tests = (
         _read(name).query(f"seed == {seed}").drop(columns="seed").reset_index(drop=True)
         for name in ("histories", "params", "lift_tests")
@@ -62,5 +62,10 @@ def world(which, number, *, has_tests):
         curves=tuple(curves),
         returns=np.array(returns),
         lift_tests=ours if has_tests else None,
-        window={"periods": _WEEKS, "pattern": "flat"},
+        n_weeks=_WEEKS,
+        window={
+            "periods": _WEEKS + N_LAGS,
+            "pattern": dict.fromkeys(names, [1.0] * _WEEKS + [0.0] * N_LAGS),
+            "today": dict(zip(names, _WEEKS * spend[:, -YEAR:].mean(axis=1), strict=True)),
+        },
     )

@@ -16,7 +16,8 @@ class World:
 
     `spend` is (channel, week), and starts `N_LAGS` weeks before the history. A channel's true curve is its
     `Curve`, whose marginal return today is 1, times its entry in `returns`. Amounts are scored in percent
-    of the budget times `typical_return`. `window` holds the planning options that differ from a year.
+    of the budget times `typical_return`. The plan spends over `n_weeks`, and `window` holds any options
+    that say so.
     """
 
     name: str
@@ -29,11 +30,12 @@ class World:
     typical_return: float = 1.0
     bounds: tuple[float, float] = (0.5, 2.0)
     lift_tests: pd.DataFrame | None = None
+    n_weeks: int = YEAR
     window: dict = field(default_factory=dict)
 
     @property
     def today(self):
-        return self.spend[:, -YEAR:].sum(axis=1) * self.window.get("periods", YEAR) / YEAR
+        return self.spend[:, -YEAR:].sum(axis=1) * self.n_weeks / YEAR
 
     def history(self):
         return self.table.copy()

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import uncurse
+from benchmarks.arena import grafts, track_m
+from benchmarks.arena.businesses import BUSINESSES, weekly
 from benchmarks.arena.scoring import best_uplift, score, true_slopes
-from benchmarks.arena.truth import best_response
+from benchmarks.arena.truth import N_LAGS, best_response
 from benchmarks.arena.worlds import FACTORS, world
 
 
@@ -43,3 +45,34 @@ def test_a_contestant_that_knows_the_truth_keeps_its_promise_and_has_no_regret(n
     assert best_uplift(where) > 0
     assert row["claimed"] == pytest.approx(row["true"], rel=1e-3)
     assert row["regret"] == pytest.approx(0, abs=0.05)
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_a_graft_is_real_sales_plus_its_known_curves(shared_data, number):
+    where = grafts.world("tuning", number)
+    each = zip(where.returns, where.curves, where.spend, strict=True)
+    media = sum(m * curve.effect(past)[N_LAGS:] for m, curve, past in each)
+    real = weekly(where.traits["business"])["revenue"][where.table["date"]]
+    assert (where.table["revenue"] - media).to_numpy() == pytest.approx(real.to_numpy())
+    assert true_slopes(where, where.today) == pytest.approx(where.returns, rel=1e-6)
+    assert where.traits["business"] not in BUSINESSES["confirmation"]
+
+
+def test_track_m_s_tests_measure_its_true_curves(shared_data):
+    misses = []
+    for where in (track_m.world("tuning", number, has_tests=True) for number in range(10)):
+        for test in where.lift_tests.itertuples():
+            i, first = (
+                where.names.index(f"{test.channel}_spend"),
+                (test.start - where.table["date"][0]).days // 7,
+            )
+            dark = np.where(
+                np.isin(np.arange(where.spend.shape[1]) - N_LAGS - first, range(4)), 0, where.spend[i]
+            )
+            lift = (
+                where.returns[i]
+                * (where.curves[i].effect(where.spend[i]) - where.curves[i].effect(dark)).sum()
+            )
+            misses.append((test.lift - lift) / test.se)
+    assert abs(np.mean(misses)) < 3 * np.std(misses) / len(misses) ** 0.5
+    assert np.std(misses) == pytest.approx(1, abs=0.25)
