@@ -20,7 +20,7 @@ def fitted():
     revenue = 20_000 + [6000, 2000] @ (spend / (spend + 1000)) + rng.normal(0, 200, 80)
     dates = pd.date_range("2024-01-01", periods=80, freq="7D")
     history = pd.DataFrame({"date": dates, "revenue": revenue, "tv_spend": spend[0], "radio_spend": spend[1]})
-    return fit(history, draws=200, chains=2)
+    return fit(history, draws=200, chains=2, follows_demand="none")
 
 
 @pytest.fixture(scope="module")
