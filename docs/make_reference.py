@@ -9,10 +9,9 @@ import typer
 import uncurse
 from uncurse.cli import groups
 from uncurse.cli.app import app
-from uncurse.cli.fit_options import fitting
+from uncurse.formats.tables.options import TableOptions
 
 PAGE = Path(__file__).with_name("reference.md")
-SHARED = {"Planning options": groups.planning, "History options": fitting, "Table options": groups.tables}
 OPENING = """\
 # Reference
 
@@ -23,6 +22,15 @@ A command exits with 0, or with 2 and the cause on standard error if the input i
 impossible. Amounts can be typed as `2000000`, `2,000,000` or `2M`. Compiled code is cached beside the
 package, or else in the user's cache folder; `NUMBA_CACHE_DIR` names another place.
 """
+
+
+def shared_options():
+    """Each section's options. Those of both a fit and a plan stand once."""
+    tables, planning = groups.parameters_of(TableOptions), groups.parameters_of(uncurse.Settings)
+    fitting = groups.parameters_of(uncurse.FitOptions)
+    history = {name: each for name, each in fitting.items() if name not in (*tables, "level", "seed")}
+    planning = {name: each for name, each in planning.items() if name not in history}
+    return {"Planning options": planning, "History options": history, "Table options": tables}
 
 
 def parameters(function):
@@ -37,7 +45,7 @@ def typed(parameter):
     """A parameter as it is typed. Under `Annotated`, Typer holds an option's first name as its default."""
     info = parameter.annotation.__metadata__[0]
     if is_argument(parameter):
-        return parameter.name.upper()
+        return info.metavar or parameter.name.upper()
     names = [info.default, *info.param_decls] if isinstance(info.default, str) else [f"--{parameter.name}"]
     return f"{', '.join(names).replace('_', '-')} {info.metavar or ''}".strip()
 
@@ -47,21 +55,23 @@ def option_table(shown):
     for parameter in shown:
         default = parameter.default not in (None, False, parameter.empty) or parameter.default == 0
         suffix = f" Default: {parameter.default}." if default and parameter.default is not False else ""
-        yield f"| `{typed(parameter)}` | {parameter.annotation.__metadata__[0].help}{suffix} |"
+        cell = typed(parameter).replace("|", r"\|")
+        yield f"| `{cell}` | {parameter.annotation.__metadata__[0].help}{suffix} |"
 
 
 def commands():
+    sections = shared_options()
     for command in app.registered_commands:
         own = dict(parameters(command.callback))
         usage = " ".join(["uncurse", command.name, *map(typed, filter(is_argument, own.values()))])
-        taken = {title: group for title, group in SHARED.items() if own.keys() >= parameters(group).keys()}
+        taken = {title: group for title, group in sections.items() if own.keys() >= group.keys()}
         links = ", ".join(f"[{title.lower()}](#{title.lower().replace(' ', '-')})" for title in taken)
         yield f"\n## `{usage}`\n\n{command.callback.__doc__}{f' It also takes the {links}.' * bool(links)}\n"
-        shared = {name for group in taken.values() for name in parameters(group)}
+        shared = {name for group in taken.values() for name in group}
         yield from option_table(parameter for name, parameter in own.items() if name not in shared)
-    for title, group in SHARED.items():
+    for title, group in sections.items():
         yield f"\n## {title}\n"
-        yield from option_table(parameters(group).values())
+        yield from option_table(group.values())
 
 
 def summary(thing):

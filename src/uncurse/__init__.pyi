@@ -9,6 +9,7 @@ from .experiments.designing import design
 from .experiments.reading import lift
 from .experiments.results import Design, Lift
 from .fitting.fit import fit
+from .fitting.options import FitOptions
 from .formats.loading import load
 from .formats.tables.table import read_table
 from .inference.estimate import Estimate
@@ -29,6 +30,7 @@ __all__ = [
     "Curves",
     "Design",
     "Estimate",
+    "FitOptions",
     "FittedModel",
     "Frontier",
     "InfeasiblePlan",

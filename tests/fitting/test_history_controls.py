@@ -147,7 +147,7 @@ def test_the_outcome_may_be_a_sum_or_difference():
         ({"where": "geo"}, "COLUMN=VALUE"),
         ({"where": "geo=r7"}, "Choose from: r0, r1 and r2"),
         ({"where": ["geo=r1", "geo!=r1"]}, "No row"),
-        ({"cadence": "hourly"}, "Unknown --cadence value"),
+        ({"cadence": "hourly"}, "Unknown `cadence` value"),
         ({"cadence": "daily"}, "adds shorter rows up"),
         ({"blank_spend": "mean"}, "Choose from: zero"),
         ({"keep": "everything"}, "zeros, partial and small"),

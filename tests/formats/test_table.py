@@ -202,9 +202,12 @@ def test_another_column_settles_the_date_order(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a;b\nx;1,234\ny;2,345", r"line 2, column 'b' of x.csv, '1,234' could be 1234 or 1.234.*--decimal"),
-        ("a;b\nx;1.234\ny;987", "--decimal"),
-        ('a,b\nx,"1,234"\ny,"2,345"', "--decimal"),
+        (
+            "a;b\nx;1,234\ny;2,345",
+            r"line 2, column 'b' of x.csv, '1,234' could be 1234 or 1.234.*`decimal='comma'`",
+        ),
+        ("a;b\nx;1.234\ny;987", "`decimal='comma'`"),
+        ('a,b\nx,"1,234"\ny,"2,345"', "`decimal='comma'`"),
         ("a;b\nx;1,5\ny;1.5", "line 3.*does not use a decimal comma"),
         ("a,b\nx,$5\ny,€6", "line 3.*one unit"),
         ("a,b\nx,5%\ny,6", "line 3.*one unit"),
@@ -223,8 +226,8 @@ def test_another_column_settles_the_date_order(read):
         ("a,bb\n1,2", "x.csv has no column 'b'. Did you mean 'bb'"),
         ("a,b\n", "no rows of data"),
         ("\n\n", "empty"),
-        ("a,b\né,1".encode("cp1252"), "not UTF-8.*--encoding"),
-        ("a,b\nx,1".encode("utf-16-le"), "--encoding"),
+        ("a,b\né,1".encode("cp1252"), "not UTF-8.*`encoding`"),
+        ("a,b\nx,1".encode("utf-16-le"), "`encoding`"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         (b"PK\x03\x04", "not a readable Excel"),
         (b"PAR1", "not a readable Parquet"),
@@ -238,7 +241,7 @@ def test_faults_are_named_with_their_place(read, content, message):
 @pytest.mark.parametrize(
     ("cells", "options", "message"),
     [
-        (["01/02/2024", "03/04/2024"], {}, "line 2.*--date-order dmy for 2024-02-01"),
+        (["01/02/2024", "03/04/2024"], {}, "line 2.*`date_order='dmy'` for 2024-02-01"),
         (["13/02/2024", "02/14/2024"], {}, "line 3.*another order"),
         (["2024-02-28", "2024-02-30"], {}, "line 3.*not a date"),
         (["2024-02-28", ""], {}, "line 3.*missing"),

@@ -126,7 +126,7 @@ def test_ways_to_start_and_stop(spend, yearly):
 
 def test_a_business_that_has_stopped_all_spend_needs_a_budget():
     fitted = business(100.0 * (WEEKS < 146), 50.0 * (WEEKS < 146))
-    with pytest.raises(InputError, match="only paused, give --today last-year"):
+    with pytest.raises(InputError, match="only paused, give `today='last-year'`"):
         optimize(fitted)
     assert spends(optimize(fitted, 1000)) == approx([500, 500])
 
@@ -209,17 +209,17 @@ def test_curves_take_a_stated_plan_and_are_not_changed_by_it():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"start": "2025-01-01"}, "history runs to 2025-01-01. Give a --start from 2026-01-01"),
+        ({"start": "2025-01-01"}, "history runs to 2025-01-01. Give a `start` from 2026-01-01"),
         ({"start": "2099-01-01"}, "cannot start on 2099-01-01"),
         ({"start": "1/2/2026"}, "year first"),
-        ({"start": "2026-01-01", "history": True}, "cannot go with --start"),
-        ({"today": "last-year", "history": True}, "cannot go with --today"),
+        ({"start": "2026-01-01", "history": True}, "cannot go with `start`"),
+        ({"today": "last-year", "history": True}, "cannot go with `today"),
         ({"today": "lats-year"}, "takes last-year or the file of a plan"),
         ({"today": [1, 2]}, "must name its channels"),
         ({"today": {"A": 1}}, "no spend for 'B'"),
         ({"today": {"A": 1, "B": -1}}, "on 'B' must be zero or more"),
         ({"today": {"A": 1, "a": 1}}, "appears twice"),
-        ({"today": {"A": 1, "B": 1, "C": 1}}, "Unknown --today row 'C'"),
+        ({"today": {"A": 1, "B": 1, "C": 1}}, "Unknown `today` row 'C'"),
         ({"today": {("A", "north"): 1}}, "split by geo or period"),
     ],
 )
@@ -231,8 +231,8 @@ def test_a_bad_start_or_today_is_named(options, cause):
 def test_what_has_no_dates_or_no_history_is_refused():
     curves = sampled(np.sqrt, np.sqrt)
     for options, cause in [
-        ({"start": "2026-01-01"}, "cannot take --start"),
-        ({"today": "last-year"}, "cannot take --today last-year"),
+        ({"start": "2026-01-01"}, "cannot take `start`"),
+        ({"today": "last-year"}, "cannot take `today='last-year'`"),
         ({"today": {"A": 500, "B": 1}}, "covers spends of 0 to 100"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -126,9 +126,7 @@ class Audit(Result):
 
 
 def _share(true: np.ndarray, claimed: np.ndarray, plan: Plan) -> Estimate:
-    picks = np.random.default_rng(plan.origin.settings.seed).integers(
-        len(true), size=(_RESAMPLES, len(true))
-    )
+    picks = np.random.default_rng(plan.origin.settings.seed).integers(len(true), size=(_RESAMPLES, len(true)))
     claims = claimed[picks].mean(axis=1)
     resampled = Estimate.of(true[picks].mean(axis=1)[claims > 0] / claims[claims > 0], plan.level)
     return Estimate(float(true.mean() / claimed.mean()), resampled.low, resampled.high, resampled.draws)

@@ -13,7 +13,7 @@ from uncurse.choosing.decision import decide, prior_free
 from uncurse.choosing.notes import notes_on
 from uncurse.choosing.resampling import cross_fitted
 from uncurse.choosing.result import Choice
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
 from uncurse.formats.estimates import Estimates, read_estimates
 from uncurse.formats.tables.number_spellings import parse_number
 from uncurse.formats.tables.table import read_table
@@ -22,6 +22,7 @@ from uncurse.names import folded, match
 from uncurse.parallel import in_batches
 
 
+@naming_keywords
 def choose(
     estimates: Any,
     *,

@@ -11,7 +11,7 @@ from scipy.special import betainc, log_ndtr, ndtr
 from uncurse.arrays import FloatArray
 from uncurse.choosing.covariance import require_common_correlation
 from uncurse.display import Displayable
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +50,7 @@ class Curse(Displayable):
         return pd.DataFrame([asdict(self)])
 
 
+@naming_keywords
 def curse(
     options: int | Sequence[float],
     *,

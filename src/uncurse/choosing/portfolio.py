@@ -9,7 +9,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.choosing.candidates import place_of
 from uncurse.display import Displayable
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
 from uncurse.formats.estimates import read_estimates
 from uncurse.formats.tables.table import read_table
 
@@ -53,6 +53,7 @@ class PortfolioCurse(Displayable):
         return pd.DataFrame(map(asdict, self.levels))
 
 
+@naming_keywords
 def portfolio_curse(
     decisions: Any,
     *,

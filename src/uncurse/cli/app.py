@@ -37,7 +37,7 @@ def main() -> None:
             finally:
                 sys.stdout.flush()
     except UncurseError as error:
-        _fail(str(error))
+        _fail(error.with_flags)
     except MemoryError:
         _fail("This needs more memory than is free. Use fewer draws, channels or geos, or a larger machine.")
     except OSError as error:

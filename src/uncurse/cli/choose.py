@@ -8,6 +8,7 @@ import typer
 from uncurse.cli import groups
 from uncurse.cli.output import AsJson, Level, Output, Seed, deliver
 from uncurse.errors import InputError
+from uncurse.formats.tables.options import TableOptions
 
 Columns = Annotated[
     list[str] | None,
@@ -32,7 +33,7 @@ def _option(panel: str, help_text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help_text, rich_help_panel=panel, **settings)
 
 
-@groups.taking(groups.tables)
+@groups.taking(TableOptions)
 def command(
     estimates: Annotated[
         Path, typer.Argument(help="A table of name, estimate, se or name, successes, trials.")
@@ -73,13 +74,14 @@ def command(
     from uncurse.choosing.result import Choice
     from uncurse.formats.tables.number_spellings import parse_number, spelling_of
     from uncurse.formats.tables.table import read_table
-    from uncurse.model.settings import spelling_options
 
     matrices = {"covariance": covariance, "correlation": correlation, "prior_correlation": prior_correlation}
 
+    tables = TableOptions(**reading)
+
     def number_or_table(given: str | Path) -> Any:
         is_number = isinstance(given, str) and spelling_of(given)
-        return parse_number(str(given)) if is_number else read_table(given, **spelling_options(reading))
+        return parse_number(str(given)) if is_number else read_table(given, **tables.spelling())
 
     def compute() -> Choice:
         return choose(
@@ -100,4 +102,5 @@ def command(
         )
 
     inputs = groups.input_files(estimates, **matrices)
+    tables.require_use(*(path for path in inputs if not spelling_of(str(path))))
     deliver(compute, as_json=as_json, output=output, inputs=inputs)

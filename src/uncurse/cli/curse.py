@@ -9,11 +9,13 @@ from uncurse.cli import groups
 from uncurse.cli.choose import Columns, LowerIsBetter, roles
 from uncurse.cli.output import AsJson, Output, Seed, deliver
 from uncurse.errors import InputError
+from uncurse.formats.tables.options import TableOptions
+from uncurse.options import flag_of
 
 _STUDY = "Before a study"
 
 
-@groups.taking(groups.tables)
+@groups.taking(TableOptions)
 def command(
     portfolio: Annotated[
         Path | None, typer.Argument(help="Past decisions: a table of group, name and estimate.")
@@ -49,19 +51,20 @@ def command(
     study: dict[str, Any] = {key: setting for key, setting in given.items() if setting is not None}
     if (portfolio is not None) + (options is not None) + bool(value) != 1:
         raise InputError("Give one of: --options N, true values with --value, or a table of past decisions.")
+    TableOptions(**reading).require_use(portfolio)
     if portfolio is None:
         from uncurse.choosing.curse import curse
 
-        if status_quo or column or len(noise or ()) > 1:
-            raise InputError("--status-quo, --column and a repeated --noise need a table of past decisions.")
+        if status_quo or column or seed or len(noise or ()) > 1:
+            raise InputError(
+                "--status-quo, --column, --seed and a repeated --noise need a table of past decisions."
+            )
         which = [-each if lower_is_better else each for each in value or ()] if options is None else options
         study["noise"] = noise[0] if noise else 1.0
         deliver(lambda: curse(which, **study), as_json=as_json, output=output, inputs=[])
         return
     if study:
-        raise InputError(
-            f"--{next(iter(study)).replace('_', '-')} is for a planned study. Leave it out here."
-        )
+        raise InputError(f"{flag_of(next(iter(study)))} is for a planned study. Leave it out here.")
     from uncurse.choosing.portfolio import NOISE_SHARES, portfolio_curse
     from uncurse.formats.tables.table import read_table
 

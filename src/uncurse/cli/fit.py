@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
-from uncurse.cli.fit_options import fitting
-from uncurse.cli.output import AsJson, Level, Seed, deliver
+from uncurse.cli.output import AsJson, deliver
 from uncurse.errors import InputError
+from uncurse.fitting.options import FitOptions
 
 
-@groups.taking(fitting, groups.tables)
+@groups.taking(FitOptions)
 def command(
     history: Annotated[Path, typer.Argument(help="A table of spend and outcome by date.", metavar="HISTORY")],
     output: Annotated[
@@ -24,8 +24,6 @@ def command(
         ),
     ] = None,
     as_json: AsJson = False,
-    level: Level = 0.9,
-    seed: Seed = 0,
     **options: Any,
 ) -> None:
     """Fit a marketing mix model to a history."""
@@ -33,7 +31,7 @@ def command(
     from uncurse.formats.atomic import require_new_output
     from uncurse.model.fitted import REPORT_SUFFIXES, FittedModel
 
-    inputs = groups.input_files(history, options["lift_tests"])
+    inputs = groups.input_files(history, options.get("lift_tests"))
     if history.suffix.lower() == ".nc":
         raise InputError(f"{history} is a fitted model. Give `fit` its history, or run `uncurse plan` on it.")
     if output and output.suffix.lower() not in (".nc", *REPORT_SUFFIXES):
@@ -45,7 +43,7 @@ def command(
         require_new_output(saved, inputs)
 
     def compute() -> FittedModel:
-        model = fit(history, level=level, seed=seed, **options)
+        model = fit(history, **options)
         if saved:
             model.save(saved)
         return model

@@ -6,23 +6,21 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
-from uncurse.cli.fit_options import fitting
-from uncurse.cli.output import AsJson, Output, deliver
 from uncurse.errors import InputError
+from uncurse.fitting.options import FitOptions
+from uncurse.planning.settings import Settings
 
 
-@groups.taking(groups.planning, fitting, groups.tables)
+@groups.reporting(Settings, FitOptions)
 def command(
-    source: groups.SourceFile,
+    source: groups.SourceFiles,
     points: Annotated[
         int | None,
         typer.Option(help="How many budgets, in even steps over what the rules allow; 50 by default."),
     ] = None,
     budgets: Annotated[str | None, typer.Option(help="The budgets instead, such as 1M,1.5M,2M.")] = None,
-    as_json: AsJson = False,
-    output: Output = None,
     **options: Any,
-) -> None:
+) -> Any:
     """Trace response, shadow price and allocation against the budget, and find where spend stops paying."""
     from uncurse.api import frontier
 
@@ -31,9 +29,4 @@ def command(
             f"Commas separate the budgets, so {budgets!r} is unclear. Write them like 1M,1.5M,2M."
         )
     levels = None if budgets is None else [groups.amount(text, is_total=True) for text in budgets.split(",")]
-    deliver(
-        lambda: frontier(source, levels, points=points, **options),
-        as_json=as_json,
-        output=output,
-        inputs=groups.input_files(source, **options),
-    )
+    return frontier(groups.one_or_several(source), levels, points=points, **options)

@@ -1,36 +1,99 @@
-"""Options that several commands share, each written once."""
+"""What a command is made from: the flags of option classes, and the delivery of its result."""
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from uncurse.cli.output import DateOrder, Decimal, Encoding, Level, Seed, Sheet
+from uncurse.cli.output import AsJson, Output, deliver
 from uncurse.errors import InputError
+from uncurse.formats.tables.options import TableOptions
+from uncurse.options import Amount, Option, Options, flag_of
 
-Command = Callable[..., None]
-SourceFile = Annotated[
-    Path, typer.Argument(help="A model file, a curve table, or a history to fit first.", metavar="SOURCE")
+Command = Callable[..., Any]
+Group = type[Options] | Command  # a function lends its parameters, for options that only commands have
+_SOURCE = "A model file, a curve table, or a history to fit first."
+SourceFile = Annotated[Path, typer.Argument(help=_SOURCE, metavar="SOURCE")]
+SourceFiles = Annotated[
+    list[Path], typer.Argument(help=f"{_SOURCE} Several share one budget.", metavar="SOURCE")
 ]
+tables = TableOptions
 
 
-def taking(*groups: Command) -> Callable[[Command], Command]:
-    """Give a command the parameters of each group, which reach it through its `**options`."""
+def reporting(*groups: Group) -> Callable[[Command], Command]:
+    """Make a command of a function that returns a result. It also takes `groups`, `--json` and `-o`."""
 
-    def decorate(command: Command) -> Command:
-        parameters = {
-            name: parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (command, *groups)
-            for name, parameter in inspect.signature(function).parameters.items()
-            if parameter.kind is not parameter.VAR_KEYWORD
+    def decorate(compute: Command) -> Command:
+        @wraps(compute)
+        def command(*, as_json: bool, output: Path | None, **given: Any) -> None:
+            deliver(lambda: compute(**given), as_json=as_json, output=output, inputs=input_files(**given))
+
+        return taking(*groups, _outputs)(command)
+
+    return decorate
+
+
+def _outputs(as_json: AsJson = False, output: Output = None) -> None:
+    """Where the result goes."""
+
+
+def taking(*groups: Group) -> Callable[[Command], Command]:
+    """Give a command the flags of each group. Those of a class reach its `**options` if typed."""
+
+    def decorate(run: Command) -> Command:
+        parameters: dict[str, inspect.Parameter] = {}
+        for group in (run, *groups):
+            parameters |= {
+                name: each for name, each in parameters_of(group).items() if name not in parameters
+            }
+        written = {
+            name for group in (run, *groups) if inspect.isfunction(group) for name in parameters_of(group)
         }
+
+        @wraps(run)
+        def command(**given: Any) -> None:
+            run(**{name: value for name, value in given.items() if value is not None or name in written})
+
         command.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
         command.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
         return command
 
     return decorate
+
+
+def parameters_of(group: Group) -> dict[str, inspect.Parameter]:
+    """A group's options as Typer reads them."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    if isinstance(group, type) and issubclass(group, Options):
+        return {
+            name: inspect.Parameter(
+                name, keyword, default=None, annotation=_flag(name, kind, option, getattr(group, name))
+            )
+            for name, (kind, option) in group.declared().items()
+            if option.section
+        }
+    return {
+        name: parameter.replace(kind=keyword)
+        for name, parameter in inspect.signature(group).parameters.items()
+        if parameter.kind is not parameter.VAR_KEYWORD
+    }
+
+
+def _flag(name: str, kind: Any, option: Option, default: Any) -> Any:
+    plain = [each for each in (bool, int, float) if each in (kind, *get_args(kind))]
+    typed_as = option.typed_as or next(iter(plain), str)
+    shows_default = default is not None and typed_as is not bool
+    help_text = f"{option.help} Default: {default}." if shows_default else option.help
+    if typed_as is Amount:
+        return Annotated[float | None, money_option(help_text, option.section)]
+    flag = option.flag or flag_of(name)
+    if typed_as is bool and default is not False:
+        flag = f"{flag}/--no-{flag.removeprefix('--')}"
+    info = typer.Option(flag, help=help_text, metavar=option.metavar, rich_help_panel=option.section)
+    return Annotated[typed_as | None, info]
 
 
 def amount(text: str, *, is_total: bool = False) -> float:
@@ -50,82 +113,15 @@ def money_option(help_text: str, panel: str | None = None, *, is_total: bool = F
     return typer.Option(help=help_text, parser=parse, metavar="AMOUNT", rich_help_panel=panel)
 
 
-def _window(help_text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Window", show_default=False, **settings)
-
-
-def _decision(help_text: str, **settings: Any) -> Any:
-    return typer.Option(help=help_text, rich_help_panel="Decision", show_default=False, **settings)
-
-
-def planning(
-    range: Annotated[
-        tuple[float, float] | None,
-        _decision(
-            "Bounds as multiples of current spend; 0.5 2 by default, scaled with the budget.",
-            metavar="LOW HIGH",
-        ),
-    ] = None,
-    rules: Annotated[Path | None, _decision("A TOML file of bounds, groups, prices and a goal.")] = None,
-    by: Annotated[str | None, _decision("Split by channel (the default), geo, period or month.")] = None,
-    objective: Annotated[str | None, _decision("mean (the default), cvar10, p10 or uplift-cvar10.")] = None,
-    value_per_unit: Annotated[
-        float | None, money_option("What one unit of outcome is worth.", "Decision")
-    ] = None,
-    best_frequency: Annotated[
-        bool,
-        typer.Option("--best-frequency", help="Buy reach at its best frequency.", rich_help_panel="Decision"),
-    ] = False,
-    holdout: Annotated[str | None, _decision("crossfit (the default) or split.")] = None,
-    pool: Annotated[
-        bool | None,
-        typer.Option(
-            "--pool/--no-pool",
-            help="Shrink marginal returns together first; the default for an imported posterior.",
-            rich_help_panel="Decision",
-            show_default=False,
-        ),
-    ] = None,
-    pool_prior: Annotated[
-        tuple[float, float] | None,
-        _decision("The 90% range of marginal ROAS to shrink toward.", metavar="LOW HIGH"),
-    ] = None,
-    test_precision: Annotated[
-        float | None, _decision("A lift test's standard error, as a share of the return; 0.2 by default.")
-    ] = None,
-    time_limit: Annotated[
-        float | None, _decision("About how many seconds proofs may take; 20 by default.")
-    ] = None,
-    periods: Annotated[int | None, _window("Periods to plan; a year by default.")] = None,
-    start: Annotated[
-        str | None, _window("When the window opens; by default, where the history ends.", metavar="DATE")
-    ] = None,
-    today: Annotated[
-        str | None,
-        _window(
-            "The plan to compare with; by default, last year's calendar at today's level.",
-            metavar="last-year|FILE",
-        ),
-    ] = None,
-    history: Annotated[bool, _window("Replay the fitted history instead.", "--history")] = False,
-    pattern: Annotated[
-        str | None, _window("flat, or a table with a column per channel; by default, last year's.")
-    ] = None,
-    discount_rate: Annotated[
-        float | None, _window("Yearly rate at which later outcomes are discounted.")
-    ] = None,
-    level: Level = 0.9,
-    seed: Seed = 0,
-) -> None:
-    """The options of `Settings`."""
-
-
-def tables(
-    encoding: Encoding = "utf-8", date_order: DateOrder = None, decimal: Decimal = None, sheet: Sheet = None
-) -> None:
-    """The options of `read_table`."""
+def one_or_several(sources: list[Path]) -> Path | list[Path]:
+    return sources[0] if len(sources) == 1 else sources
 
 
 def input_files(*given: Any, **options: Any) -> list[Path | None]:
     """Every argument that may name a file that is read."""
-    return [Path(value) for value in (*given, *options.values()) if isinstance(value, str | Path)]
+    values = [
+        each
+        for value in (*given, *options.values())
+        for each in (value if isinstance(value, list) else [value])
+    ]
+    return [Path(value) for value in values if isinstance(value, str | Path)]

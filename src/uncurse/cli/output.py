@@ -5,9 +5,11 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+
+from uncurse import options
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.", rich_help_panel="Output")]
 Output = Annotated[
@@ -16,16 +18,8 @@ Output = Annotated[
         "--output", "-o", help="Also write a .html, .xlsx, .csv or .json file.", rich_help_panel="Output"
     ),
 ]
-Level = Annotated[float, typer.Option(help="Probability inside each interval.", rich_help_panel="Output")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of the random stream.")]
-Encoding = Annotated[str, typer.Option(help="Text encoding.", rich_help_panel="Tables")]
-DateOrder = Annotated[
-    str | None, typer.Option(help="dmy, mdy or ymd, where dates leave it open.", rich_help_panel="Tables")
-]
-Decimal = Annotated[
-    str | None, typer.Option(help="point or comma, where numbers leave it open.", rich_help_panel="Tables")
-]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.", rich_help_panel="Tables")]
+Level = Annotated[float, typer.Option(help=get_args(options.Level)[1].help, rich_help_panel="Output")]
+Seed = Annotated[int, typer.Option(min=0, help=get_args(options.Seed)[1].help)]
 
 
 def deliver(

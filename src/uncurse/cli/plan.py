@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
-from uncurse.cli.fit_options import fitting
-from uncurse.cli.output import AsJson, Output, deliver
+from uncurse.fitting.options import FitOptions
+from uncurse.planning.settings import Settings
 
 
-@groups.taking(groups.planning, fitting, groups.tables)
+@groups.reporting(Settings, FitOptions)
 def command(
-    source: groups.SourceFile,
+    source: groups.SourceFiles,
     budget: Annotated[
         float | None, groups.money_option("The total over the window; today's by default.", is_total=True)
     ] = None,
@@ -24,10 +24,8 @@ def command(
     probability: Annotated[
         float | None, typer.Option(help="The chance with which to reach a response goal.")
     ] = None,
-    as_json: AsJson = False,
-    output: Output = None,
     **options: Any,
-) -> None:
+) -> Any:
     """Find the best split of a budget, and what it should really bring."""
     from uncurse.api import optimize
 
@@ -35,9 +33,4 @@ def command(
     if goal is not None:
         kind, _, value = goal.partition("=")
         target[kind.replace("-", "_")] = value or True
-    deliver(
-        lambda: optimize(source, budget, goal=target or None, **options),
-        as_json=as_json,
-        output=output,
-        inputs=groups.input_files(source, **options),
-    )
+    return optimize(groups.one_or_several(source), budget, goal=target or None, **options)

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from uncurse.cli import groups
-from uncurse.cli.fit_options import fitting
-from uncurse.cli.output import AsJson, Output, deliver
+from uncurse.fitting.options import FitOptions
+from uncurse.planning.settings import Settings
 
 
-@groups.taking(groups.planning, fitting, groups.tables)
+@groups.reporting(Settings, FitOptions)
 def command(
     source: groups.SourceFile,
     plan: Annotated[
@@ -30,21 +30,10 @@ def command(
             rich_help_panel="Tables",
         ),
     ] = None,
-    as_json: AsJson = False,
-    output: Output = None,
     **options: Any,
-) -> None:
+) -> Any:
     """Value a typed plan against today's and the best, and list the rules that it breaks."""
-    from zipfile import is_zipfile
-
     from uncurse.api import score
 
-    if plan_sheet is None and not (source.is_file() and is_zipfile(source)):
-        plan_sheet = options.pop("sheet")
-    columns = options.pop("spend")
-    deliver(
-        lambda: score(source, plan, budget=budget, spend_columns=columns, plan_sheet=plan_sheet, **options),
-        as_json=as_json,
-        output=output,
-        inputs=groups.input_files(source, plan, **options),
-    )
+    columns = options.pop("spend", None)
+    return score(source, plan, budget=budget, spend_columns=columns, plan_sheet=plan_sheet, **options)

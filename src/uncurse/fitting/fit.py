@@ -7,22 +7,18 @@ from typing import Any
 import numpy as np
 
 from uncurse.data.history import History
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
+from uncurse.fitting.options import FitOptions
+from uncurse.formats.histories.options import HistoryOptions
 from uncurse.formats.model_limits import require_small_array, require_within_limits
+from uncurse.formats.tables.options import TableOptions
 from uncurse.inference.convergence import describe_convergence
 from uncurse.inference.estimate import require_level
 from uncurse.model.baseline.calendar import country_code
 from uncurse.model.fitted import FittedModel
-from uncurse.model.settings import (
-    FIT_OPTIONS,
-    MODEL_OPTIONS,
-    ROLE_OPTIONS,
-    TABLE_OPTIONS,
-    FitSettings,
-    spelling_options,
-)
+from uncurse.model.settings import FitSettings, ModelOptions
 from uncurse.model.trust import graded
-from uncurse.names import match
+from uncurse.options import flag_of, stated
 from uncurse.parallel import single_threaded_blas
 from uncurse.response.source import Source
 
@@ -31,51 +27,16 @@ _SHORTEST_OTHERWISE = 18
 _SPARE_ROWS = 8
 
 
-def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
+@naming_keywords
+def fit(source: Any, options: FitOptions | None = None, **keywords: Any) -> FittedModel:
     """Fit the built-in marketing mix model.
 
     Parameters
     ----------
     source
         A history: the path of a CSV, Excel or Parquet file, or a DataFrame.
-    level
-        The probability inside each interval.
-    date, outcome, geo, channel : str
-        The columns of the date, the outcome, the geo, and (with one row per date and channel) the channel.
-        The date may be "year,week", and the outcome a sum or difference such as "gross - discount".
-    spend, controls, organic : list of str, or names joined by commas
-        Names, or patterns such as "mdsp_*". Any role that is not given is found from the columns' names
-        and behaviour; "auto" among the controls adds the others to those that are found.
-    exposure : list of str
-        Pairs such as "tv_spend=tv_impressions", or "none" to model spend itself.
-    where : dict, or list of str
-        The rows to keep: `{"brand": "A"}`, or "brand=A" and "geo!=Total".
-    cadence : str
-        "weekly" or "monthly", to add shorter rows up.
-    blank_spend : str
-        "zero" reads every blank spend as no spend, even where the table leaves that open.
-    national : list of str
-        The channels whose national spend is repeated in each geo, or "none".
-    keep : list of str
-        What to take as written: "zeros" in the outcome, "partial" first and last periods, "small" channels.
-    lift_tests : path or DataFrame
-        With the columns channel, start, end, spend, lift, se, and optionally geo and share.
-    roas_priors : dict
-        By channel, the `(low, high)` that you are 90% sure holds its average outcome per unit of spend.
-    carryover, saturation : str
-        "geometric" or "delayed", and "concave", "s-shaped" or "tanh". By default the forms are averaged.
-    follows_demand : list of str
-        The channels whose spend reacts to sales, or "none" or "all". By default this is inferred.
-    country : str
-        Whose holidays to allow for, such as "US". By default the table's, or else the data choose.
-    max_lag : int
-        The longest carry-over, in periods.
-    pooling : bool
-        False gives each channel's marginal return its own prior.
-    draws, tune, chains, seed : int
-        Draws kept and spent on tuning in each chain. The same seed gives the same model.
-    encoding, decimal, date_order, sheet
-        As for `read_table`.
+    options, **keywords
+        A `FitOptions`, or its fields as keywords, or both, where a keyword takes the place of the field.
 
     Returns
     -------
@@ -89,43 +50,53 @@ def fit(source: Any, *, level: float = 0.9, **options: Any) -> FittedModel:
     >>> model.channel_names[:2]
     ('search_spend', 'tv_spend')
     """
-    require_level(level)
-    history, settings = prepare(source, **options)
-    return fit_history(history, settings, level=level)
+    if not isinstance(options, FitOptions | None):
+        raise InputError(f"`options` must be an `uncurse.FitOptions`, not a {type(options).__name__}.")
+    given = (options.given() if options else {}) | stated(keywords, FitOptions)
+    require_level(level := given.get("level", FitOptions.level))
+    return fit_history(*prepare(source, **given), level=level)
 
 
-def prepare(source: Any, **options: Any) -> tuple[History, FitSettings]:
-    """Read a source and `fit`'s options. A `History` is taken as it is."""
+def prepare(source: Any, **keywords: Any) -> tuple[History, FitSettings]:
+    """Read a source and `fit`'s keywords. A `History` is taken as it is."""
     from uncurse.formats.histories.channel_names import channel_named, stated_followers
     from uncurse.formats.histories.lift_tests import read_lift_tests
-    from uncurse.formats.histories.options import HistoryOptions
-    from uncurse.formats.histories.reading import read_history
     from uncurse.formats.histories.small_channels import with_small_channels_grouped
+    from uncurse.formats.tables.table import read_table
+
+    options = FitOptions.of(keywords)
+    history = _history(source, options)
+    if options.lift_tests is not None:
+        history = read_lift_tests(read_table(options.lift_tests, **options.spelling()), history)
+    ranges = _ranges(options.roas_priors or {})
+    priors = {channel_named(name, history.spend): ends for name, ends in ranges.items()}
+    if not isinstance(source, History) and not options.keeps("small"):
+        history = with_small_channels_grouped(history, spared=priors)
+    if options.country is not None:
+        history = replace(history, country=country_code(options.country))
+    followers = stated_followers(options.follows_demand, history.spend)
+    return history, FitSettings(
+        **ModelOptions.among(options.given()), roas_priors=priors, follows_demand=followers
+    )
+
+
+def _history(source: Any, options: FitOptions) -> History:
+    from uncurse.formats.histories.reading import read_history
     from uncurse.formats.tables.table import Table, read_table
 
-    known = [*FIT_OPTIONS, *TABLE_OPTIONS, "seed"]
-    given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
-
-    def among(names: Sequence[str]) -> dict[str, Any]:
-        return {name: given[name] for name in names if name in given}
-
-    settings, history = FitSettings(**among((*MODEL_OPTIONS, "seed"))), source
-    if not isinstance(history, History):
-        table = read_table(source, **among(TABLE_OPTIONS))
-        # The commands that plan have opened the table already, to see what it holds.
-        verb = "plan" if isinstance(source, Table) else "fit"
-        history = read_history(table, verb=verb, table_options=among(TABLE_OPTIONS), **among(ROLE_OPTIONS))
-    if "lift_tests" in given:
-        tests = read_table(given["lift_tests"], **spelling_options(given))
-        history = read_lift_tests(tests, history)
-    ranges = _ranges(given.get("roas_priors", {}))
-    priors = {channel_named(name, history.spend): ends for name, ends in ranges.items()}
-    if not isinstance(source, History) and not HistoryOptions(**among(ROLE_OPTIONS)).keeps("small"):
-        history = with_small_channels_grouped(history, spared=priors)
-    if "country" in given:
-        history = replace(history, country=country_code(given["country"]))
-    followers = stated_followers(given.get("follows_demand"), history.spend)
-    return history, replace(settings, roas_priors=priors, follows_demand=followers)
+    roles, spelling = HistoryOptions.among(options.given()), TableOptions.among(options.given())
+    if isinstance(source, History):
+        options.require_use(options.lift_tests)
+        if roles:
+            raise InputError(
+                f"{flag_of(next(iter(roles)))} is for a table, and this history is read already."
+            )
+        return source
+    # The commands that plan have opened the table already, to see what it holds.
+    if isinstance(source, Table):
+        return read_history(source, verb="plan", table_options=spelling, **roles)
+    options.require_use(source, options.lift_tests)
+    return read_history(read_table(source, **spelling), table_options=spelling, **roles)
 
 
 def _ranges(given: Mapping[str, Sequence[float]] | Sequence[str] | str) -> dict[str, tuple[float, float]]:

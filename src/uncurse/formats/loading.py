@@ -9,7 +9,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from uncurse.errors import InputError, UncurseError
+from uncurse.errors import InputError, UncurseError, naming_keywords
+from uncurse.formats.tables.options import TableOptions
 from uncurse.names import listed
 from uncurse.response.curves import Curves
 from uncurse.response.model import MediaModel
@@ -38,6 +39,7 @@ _SUFFIXES = {
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 
 
+@naming_keywords
 def load(source: Any, **table_options: Any) -> MediaModel | Curves:
     """Read a fitted model or sampled response curves.
 
@@ -66,12 +68,14 @@ def load(source: Any, **table_options: Any) -> MediaModel | Curves:
     >>> load({"channel": ["tv"] * 3, "spend": [0, 50, 100], "response": [0, 80, 120]}).arms.names
     ('tv',)
     """
-    if (model := load_model(source)) is not None:
+    options, model = TableOptions.of(table_options), load_model(source)
+    options.require_use(source if model is None else None)
+    if model is not None:
         return model
     from uncurse.formats.curve_table import is_curve_table, read_curves
     from uncurse.formats.tables.table import read_table
 
-    table = read_table(source, **table_options)
+    table = read_table(source, **options.given())
     if not is_curve_table(table):
         raise InputError(
             f"{table.name} is neither a model nor a curve table, which has the columns channel, spend and "

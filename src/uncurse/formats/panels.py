@@ -10,8 +10,8 @@ from uncurse.data.panel import Panel
 from uncurse.errors import InputError
 from uncurse.formats.histories.reading import read_history
 from uncurse.formats.histories.vocabulary import GEOS, called
+from uncurse.formats.tables.options import TableOptions
 from uncurse.formats.tables.table import read_table
-from uncurse.model.settings import TABLE_OPTIONS
 from uncurse.names import listed, match
 
 PANEL_OPTIONS = ("date", "geo", "outcome", "spend_columns", "where", "cadence", "blank_spend", "keep")
@@ -24,9 +24,10 @@ def read_panel(source: Any, verb: str, options: Mapping[str, Any]) -> Panel:
     """A table as a panel, for the command `verb`. `options` are PANEL_OPTIONS and those of `read_table`."""
     if isinstance(source, Panel):
         return source
-    known = (*PANEL_OPTIONS, *TABLE_OPTIONS)
+    known = (*PANEL_OPTIONS, *TableOptions.names())
     given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
-    table_options = {name: given.pop(name) for name in TABLE_OPTIONS if name in given}
+    table_options = {name: given.pop(name) for name in TableOptions.among(given)}
+    TableOptions(**table_options).require_use(source)
     table = read_table(source, **table_options)
     if "geo" not in given and not called(GEOS, table.columns):
         given["geo"] = next(iter(called(_PLACES, table.columns)), None)

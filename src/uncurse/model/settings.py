@@ -3,34 +3,56 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
-from typing import Any
+from numbers import Real
+from typing import Annotated, Any
 
 from uncurse.errors import InputError
 from uncurse.model.priors import Priors
 from uncurse.names import match
+from uncurse.options import Option, Options, Seed, checked_seed, flag_of
 
-ROLE_OPTIONS = (
-    *("date", "outcome", "spend", "controls", "geo", "organic", "exposure", "channel"),
-    *("where", "cadence", "blank_spend", "national", "keep"),
-)
-MODEL_OPTIONS = ("carryover", "saturation", "max_lag", "pooling", "draws", "tune", "chains")
-TABLE_OPTIONS = ("encoding", "decimal", "date_order", "sheet")
-# The options that mean something only to a fit. A command that also plans shares the rest with it.
-FIT_OPTIONS = (*ROLE_OPTIONS, *MODEL_OPTIONS, "lift_tests", "roas_priors", "follows_demand", "country")
+FITTING = "Fitting"
 CARRYOVERS = ("auto", "geometric", "delayed")
 SATURATIONS = ("auto", "concave", "s-shaped", "tanh")
 _LIMITS = {"draws": (20, 100_000), "tune": (50, 100_000), "chains": (1, 64), "max_lag": (0, 366)}
 
 
-def spelling_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The table options that also hold for a second file, such as a typed plan: all but the sheet."""
-    return {name: options[name] for name in TABLE_OPTIONS if name != "sheet" and options.get(name)}
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """The model's form, and how long it is sampled."""
+
+    carryover: Annotated[str, Option("geometric, delayed, or auto to average both.", FITTING)] = "auto"
+    saturation: Annotated[
+        str, Option("concave, s-shaped, tanh, or auto to average the first two.", FITTING)
+    ] = "auto"
+    max_lag: Annotated[
+        int | None, Option("Carry-over in periods; 15 weeks or 55 days by default.", FITTING)
+    ] = None
+    pooling: Annotated[bool, Option("Pool marginal returns across channels; the default.", FITTING)] = True
+    draws: Annotated[int, Option("Draws kept from each chain.", FITTING)] = 1000
+    tune: Annotated[int, Option("Tuning steps in each chain.", FITTING)] = 400
+    chains: Annotated[int, Option("How many chains.", FITTING)] = 4
+    seed: Seed = 0
+
+    def check(self) -> None:
+        super().check()
+        self.put("carryover", match(self.carryover, CARRYOVERS, kind="carry-over"))
+        self.put("saturation", match(self.saturation, SATURATIONS, kind="saturation"))
+        for name, (least, most) in _LIMITS.items():
+            value = getattr(self, name)
+            if value is None:
+                continue
+            if not (isinstance(value, Real) and least <= float(value) <= most and value % 1 == 0):
+                raise InputError(
+                    f"{flag_of(name)} must be a whole number from {least} to {most:,}, not {value}."
+                )
+            self.put(name, int(float(value)))
+        self.put("seed", checked_seed(self.seed))
 
 
-@dataclass(frozen=True)
-class FitSettings:
-    """How a history is fitted. `uncurse.fit` describes the fields that are its options.
+@dataclass(frozen=True, kw_only=True)
+class FitSettings(ModelOptions):
+    """How a history is fitted, with channels named as in that history.
 
     Attributes
     ----------
@@ -44,35 +66,15 @@ class FitSettings:
         Chains that run at once; None for as many as there are cores. It does not change the result.
     """
 
-    carryover: str = "auto"
-    saturation: str = "auto"
-    max_lag: int | None = None
-    pooling: bool = True
     roas_priors: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     follows_demand: tuple[str, ...] | None = None
     priors: Priors = field(default_factory=Priors)
-    draws: int = 1000
-    tune: int = 400
-    chains: int = 4
-    seed: int = 0
     validate: bool = True
     retries: int = 2
     cores: int | None = None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "carryover", match(self.carryover, CARRYOVERS, kind="carry-over"))
-        object.__setattr__(self, "saturation", match(self.saturation, SATURATIONS, kind="saturation"))
-        for name, (least, most) in _LIMITS.items():
-            value = getattr(self, name)
-            if value is None:
-                continue
-            if not (isinstance(value, Real) and least <= float(value) <= most and value % 1 == 0):
-                option = name.replace("_", "-")
-                raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value}.")
-            object.__setattr__(self, name, int(float(value)))
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"The seed must be a whole number, zero or more, not {self.seed}.")
-        object.__setattr__(self, "seed", int(self.seed))
+    def check(self) -> None:
+        super().check()
         for channel, (low, high) in self.roas_priors.items():
             if not 0 < low < high < math.inf:
                 raise InputError(

@@ -194,6 +194,8 @@ def _pooling(
     source: MediaModel | Surface, surface: Surface, settings: Settings, slopes: FloatArray | None
 ) -> Pooling | None:
     """None for the built-in model, whose prior has pooled already."""
+    if settings.lift_tests is not None or settings.follows_demand is not None:
+        raise InputError("--lift-tests and --follows-demand are for fitting a history. Leave them out.")
     if surface.source.is_pooled and settings.pool_prior is None:
         return None
     prior = None

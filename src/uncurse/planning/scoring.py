@@ -38,7 +38,7 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
             problem, allocations.bindings(wide, region, best.optimum.spend)[1], best.optimum.spend
         )
     except InfeasiblePlan as error:
-        found.insert(0, f"There is no best plan to compare with at this budget. {error}")
+        found.insert(0, f"There is no best plan to compare with at this budget. {error.with_flags}")
     draws = best.draws if best else np.arange(task.surface.n_draws)
     response, slope = response_and_slope(task.surface, spend, draws)
     total = response.sum(axis=1)

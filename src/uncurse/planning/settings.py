@@ -3,107 +3,105 @@
 import datetime
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from uncurse.errors import InputError
-from uncurse.inference.estimate import require_level
 from uncurse.names import match
+from uncurse.options import Amount, FollowsDemand, Level, LiftTests, Option, Options, Seed, checked_seed
 
 LAST_YEAR = "last-year"
 _CHOICES = {"by": ("channel", "geo", "period", "month"), "holdout": ("crossfit", "split")}
+_DECISION, _WINDOW = "Decision", "Window"
+_PAIR = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The keywords of `optimize`, `score` and `frontier`. Money is always a total over the window.
+class Settings(Options):
+    """The keywords of `optimize`, `score`, `frontier` and `audit`. Money is a total over the window."""
 
-    Attributes
-    ----------
-    budget
-        By default, today's total.
-    goal
-        In place of a budget, such as `{"roas": 2}` or `{"response": 1e6, "probability": 0.8}`.
-    periods, history
-        Plan this many future periods (a year by default), or replay the fitted history.
-    start
-        A date, such as "2027-01-01". The window opens with the first period dated on or after it.
-    today
-        The plan to compare with. By default, last year's calendar at today's level, with started and
-        stopped channels as they now are. "last-year" repeats last year as it was. A file, table or mapping
-        gives totals over the window, as for `score`.
-    pattern
-        "flat" to spread spend evenly, or a table with one row per period and a column per channel.
-        By default each channel keeps its own flighting.
-    by
-        What money is split over: "channel", or channel and "geo", "period" or "month".
-    range
-        Each arm's bounds, as multiples of its current spend. By default 0.5 to 2, scaled with the budget.
-    rules
-        A TOML file, or a mapping of the same shape.
-    objective
-        "mean", or a risk measure: "cvar10", "p10", "uplift-cvar10", at any percentage.
-    holdout
-        "crossfit" chooses on all draws and values the procedure over ten folds; "split" chooses on one
-        half and reports from the other.
-    value_per_unit
-        The money that one unit of outcome is worth.
-    discount_rate
-        Yearly rate at which later outcomes are discounted.
-    best_frequency
-        Buy each reach-and-frequency channel at its best frequency.
-    pool
-        Choose the plan after shrinking marginal returns toward each other. By default this is done for a
-        future window of a PyMC-Marketing, Meridian or mmm-framework model.
-    pool_prior
-        The 90% range of any channel's marginal ROAS, to shrink toward instead.
-    test_precision
-        The standard error of the lift test that `what_to_test` values, as a share of the return measured.
-    level
-        Probability inside each interval.
-    seed
-        Moves the edges of the folds.
-    time_limit
-        About how many seconds proofs may take. It is spent as a count of steps, so results repeat.
-    """
+    budget: Annotated[float | None, Option("The total over the window; today's by default.")] = None
+    goal: Annotated[
+        Mapping[str, Any] | None,
+        Option('In place of a budget, such as {"roas": 2} or {"response": 1e6, "probability": 0.8}.'),
+    ] = None
+    periods: Annotated[int | None, Option("Periods to plan; a year by default.", _WINDOW)] = None
+    history: Annotated[bool, Option("Replay the fitted history instead.", _WINDOW)] = False
+    start: Annotated[
+        str | datetime.date | None,
+        Option("When the window opens; by default, where the history ends.", _WINDOW, "DATE"),
+    ] = None
+    today: Annotated[
+        Any,
+        Option(
+            "The plan to compare with; by default, last year's calendar at today's level.",
+            _WINDOW,
+            "last-year|FILE",
+            in_python="A table or a mapping gives totals over the window, as for `score`.",
+        ),
+    ] = None
+    pattern: Annotated[
+        Any, Option("flat, or a table with a column per channel; by default, last year's.", _WINDOW)
+    ] = None
+    by: Annotated[str, Option("Split by channel, geo, period or month.", _DECISION)] = "channel"
+    range: Annotated[
+        Sequence[float] | None,
+        Option(
+            "Bounds as multiples of current spend; 0.5 2 by default, scaled with the budget.",
+            _DECISION,
+            "LOW HIGH",
+            typed_as=_PAIR,
+        ),
+    ] = None
+    rules: Annotated[
+        str | Path | Mapping[str, Any] | None,
+        Option(
+            "A TOML file of bounds, groups, prices and a goal.",
+            _DECISION,
+            typed_as=Path,
+            in_python="Or a mapping of the same shape.",
+        ),
+    ] = None
+    objective: Annotated[
+        str, Option("mean, or at any percentage cvar10, p10 or uplift-cvar10.", _DECISION)
+    ] = "mean"
+    holdout: Annotated[
+        str, Option("crossfit values the plan over ten folds of the draws; split, on one half.", _DECISION)
+    ] = "crossfit"
+    value_per_unit: Annotated[
+        float | None, Option("What one unit of outcome is worth.", _DECISION, typed_as=Amount)
+    ] = None
+    discount_rate: Annotated[
+        float, Option("Yearly rate at which later outcomes are discounted.", _WINDOW)
+    ] = 0.0
+    best_frequency: Annotated[bool, Option("Buy reach at its best frequency.", _DECISION)] = False
+    pool: Annotated[
+        bool | None,
+        Option("Shrink marginal returns together first; the default for an imported posterior.", _DECISION),
+    ] = None
+    pool_prior: Annotated[
+        Sequence[float] | None,
+        Option("The 90% range of marginal ROAS to shrink toward.", _DECISION, "LOW HIGH", typed_as=_PAIR),
+    ] = None
+    test_precision: Annotated[
+        float, Option("A lift test's standard error, as a share of the return.", _DECISION)
+    ] = 0.2
+    level: Level = 0.9
+    seed: Seed = 0
+    time_limit: Annotated[float, Option("About how many seconds proofs may take.", _DECISION)] = 20.0
+    lift_tests: LiftTests = None
+    follows_demand: FollowsDemand = None
 
-    budget: float | None = None
-    goal: Mapping[str, Any] | None = None
-    periods: int | None = None
-    history: bool = False
-    start: str | datetime.date | None = None
-    today: Any = None
-    pattern: Any = None
-    by: str = "channel"
-    range: Sequence[float] | None = None
-    rules: str | Path | Mapping[str, Any] | None = None
-    objective: str = "mean"
-    holdout: str = "crossfit"
-    value_per_unit: float | None = None
-    discount_rate: float = 0.0
-    best_frequency: bool = False
-    pool: bool | None = None
-    pool_prior: Sequence[float] | None = None
-    test_precision: float = 0.2
-    level: float = 0.9
-    seed: int = 0
-    time_limit: float = 20.0
+    def check(self) -> None:
+        from uncurse.inference.estimate import require_level  # loads NumPy
 
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Settings":
-        """Settings from keywords; None stands for the default."""
-        known = [option.name for option in fields(cls)]
-        given = {match(name, known, kind="option"): v for name, v in options.items() if v is not None}
         for name, choices in _CHOICES.items():
-            if name in given:
-                given[name] = match(str(given[name]), choices, kind=f"--{name} value")
-        if "start" in given:
-            given["start"] = _day(given["start"])
-        return cls(**given)
-
-    def __post_init__(self) -> None:
+            self.put(name, match(str(getattr(self, name)), choices, kind=f"--{name} value"))
+        if self.start is not None:
+            self.put("start", _day(self.start))
+        self.put("seed", checked_seed(self.seed))
         for name in ("budget", "value_per_unit", "time_limit", "level", "test_precision"):
             value = getattr(self, name)
             if value is not None and not (_is_amount(value) and value > 0):
@@ -114,13 +112,12 @@ class Settings:
                 f"The discount rate must be zero or more, not {self.discount_rate!r}. For 8% a year, give "
                 "0.08."
             )
-        for name in ("periods", "seed"):
-            if not isinstance(getattr(self, name) or 0, Integral):
-                raise InputError(f"`{name}` must be a whole number, not {getattr(self, name)!r}.")
+        if not isinstance(self.periods or 0, Integral):
+            raise InputError(f"--periods must be a whole number, not {self.periods!r}.")
         future = {
             "--periods": self.periods is not None,
             "--start": self.start is not None,
-            f"--today {LAST_YEAR}": self.today == LAST_YEAR,
+            f"--today {LAST_YEAR}": isinstance(self.today, str) and self.today == LAST_YEAR,
         }
         for option, is_given in future.items():
             if self.history and is_given:
@@ -145,12 +142,7 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """The options that differ from their defaults, in a form that JSON can hold."""
-        given = {option.name: getattr(self, option.name) for option in fields(self)}
-        return {
-            name: _plain(value)
-            for name, value in given.items()
-            if _plain(value) != _plain(getattr(Settings, name))
-        }
+        return {name: _plain(value) for name, value in self.given().items()}
 
 
 def _day(given: Any) -> str:
@@ -184,4 +176,6 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set) or hasattr(value, "tolist"):
         return [_plain(item) for item in value]
-    return str(value) if isinstance(value, Path) else f"<{type(value).__name__}>"
+    return (
+        str(value) if isinstance(value, Path) else getattr(value, "path", None) or f"<{type(value).__name__}>"
+    )

@@ -49,7 +49,7 @@ class Cells:
             usual = np.median(steps[1:]) if len(steps) > 1 else 0
             uneven = (steps > 0) & (np.abs(steps - usual) > 0.12 * usual)  # months differ by a tenth
             row = int((dates == distinct[uneven.argmax()]).argmax())
-            raise InputError(f"At {self.table.place(row, self.roles.date[-1])}: {error}") from None
+            raise InputError(f"At {self.table.place(row, self.roles.date[-1])}: {error.with_flags}") from None
 
     def _sorted(self, column: str | None) -> tuple[list[str], IntArray]:
         """Names in alphabetical order, so that the order of rows does not change the fit."""

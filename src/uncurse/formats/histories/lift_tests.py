@@ -54,7 +54,7 @@ def read_lift_tests(table: Table, history: History) -> History:
                 )
             _check(test, history, reach)
         except InputError as error:
-            raise InputError(f"At {table.place(row)}: {error}") from None
+            raise InputError(f"At {table.place(row)}: {error.with_flags}") from None
         tests.append(test)
     return replace(history, lift_tests=tuple(tests), notes=(*history.notes, *notes))
 

@@ -68,7 +68,7 @@ def read_history(
         except InputError as error:
             if not questions:
                 raise
-            problems = [f"Besides: {error}"]
+            problems = [f"Besides: {error.with_flags}"]
             break
         if not questions:
             return history

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
 from uncurse.formats.tables.column import BadCell, TableColumn, coded, distinct
 from uncurse.formats.tables.date_spellings import ORDERS, possible_orders, read_dates, readings_of
 from uncurse.formats.tables.frames import read_frame, read_parquet
@@ -132,6 +132,7 @@ class Table:
         kept, merged = np.unique(same, return_inverse=True)
         return [texts[at] for at in kept.tolist()], merged[codes]
 
+    @naming_keywords
     def numbers(self, column: str, *, allow_empty: bool = False, whole: bool = False) -> FloatArray:
         """Finite numbers. With `allow_empty`, an empty or "n/a" cell is NaN.
 
@@ -156,6 +157,7 @@ class Table:
             self._require_filled(column, ~np.isnan(numbers))
         return numbers
 
+    @naming_keywords
     def dates(self, column: str, *, allow_empty: bool = False) -> DateArray:
         """Days, as `datetime64[D]`; a time of day is dropped. With `allow_empty`, an empty cell is NaT."""
         if column not in self._dates:
@@ -228,6 +230,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(name.replace("_", " ").casefold().split())
 
 
+@naming_keywords
 def read_table(
     source: Any,
     *,
@@ -273,8 +276,10 @@ def read_table(
         date_order = match(date_order, ORDERS, kind="date order")
     if decimal is not None:
         decimal = _MARKS[match(decimal, list(_MARKS), kind="decimal mark")]
+    is_path = isinstance(source, str | os.PathLike)
+    if sheet is not None and not is_path:
+        raise InputError("A table in memory has no sheets. Leave out --sheet.")
     try:
-        is_path = isinstance(source, str | os.PathLike)
         grid = tidied(
             _read_file(Path(source).expanduser(), encoding, sheet) if is_path else read_frame(source)
         )
