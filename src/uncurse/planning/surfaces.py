@@ -9,8 +9,10 @@ import numpy as np
 
 from uncurse.errors import InputError
 from uncurse.names import match
+from uncurse.planning.new_channels import with_new_channels
 from uncurse.planning.rules.stated_today import with_stated_today
 from uncurse.planning.settings import LAST_YEAR, Settings
+from uncurse.response.joined import Joined
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.pricing import Prices, repriced
 from uncurse.response.surface import Surface
@@ -24,6 +26,19 @@ def surfaces(
     source: MediaModel | Surface, settings: Settings, rules: Mapping[str, "ChannelRules"]
 ) -> tuple[Surface, Surface, dict[str, float]]:
     """The plan's surface, today's, and the frequencies by which they differ."""
+    if isinstance(source, Joined):  # brands, each of which has been laid out under its own rules
+        return (surface := _against(source, settings)), surface, {}
+    new = {name: channel for name, channel in rules.items() if channel.is_new}
+    planned, today, frequencies = _of_known(source, settings, {n: rules[n] for n in rules if n not in new})
+    extended = with_new_channels(today, new, settings.value_per_unit or 1.0)
+    if planned is today:
+        return extended, extended, frequencies
+    return with_new_channels(planned, new, settings.value_per_unit or 1.0), extended, frequencies
+
+
+def _of_known(
+    source: MediaModel | Surface, settings: Settings, rules: Mapping[str, "ChannelRules"]
+) -> tuple[Surface, Surface, dict[str, float]]:
     names = source.channel_names if isinstance(source, MediaModel) else source.arms.by_channel.names
     rules = {match(name, names, kind="channel"): channel for name, channel in rules.items()}
     if isinstance(source, Surface):

@@ -76,12 +76,40 @@ class ChannelRules(Bounds):
     price_elasticity: Amount = 0.0
     price_reference: Positive | None = None
     frequency: Positive | Literal["best"] | None = None
+    roas: list[Positive] | None = None
+    like: Texts = []
+    trial: Annotated[Money, Field(gt=0)] | None = None
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the channel has no history, so that the rules say what it returns."""
+        return bool(self.roas or self.like)
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.roas is not None and (len(self.roas) != 2 or self.roas[0] > self.roas[1]):
+            raise ValueError("roas is a range, the lower end first, such as [0.5, 3]")
+        if self.roas and self.like:
+            raise ValueError("give roas or like, not both")
+        if self.trial and not self.is_new:
+            raise ValueError("a trial is for a channel with no history. Give its roas or like too")
+        if self.is_new and (self.pattern or self.frequency or self.price or self.price_elasticity):
+            raise ValueError("a channel with no history takes no pattern, frequency or price")
+        return self
 
     @model_validator(mode="after")
     def _pattern_spends(self) -> Self:
         if self.pattern is not None and not any(self.pattern):
             raise ValueError("the pattern is all zero. To leave the channel out, give max = 0")
         return self
+
+
+# The keys that shape a channel's curve. The others limit its spend.
+CURVE_KEYS = set(ChannelRules.model_fields) - set(Bounds.model_fields) - {"dark"}
+
+
+class BrandRules(Bounds):
+    margin: Positive | None = None
 
 
 class PeriodRules(Bounds):
@@ -125,9 +153,15 @@ class Rules(_Section):
     geos: dict[str, Bounds] = {}
     periods: dict[str, PeriodRules] = {}
     groups: dict[str, GroupRules] = {}
+    brands: dict[str, BrandRules] = {}
 
 
-def read_rules(source: str | Path | Mapping[str, Any] | None, goal: Mapping[str, Any] | None = None) -> Rules:
+def read_rules(
+    source: str | Path | Mapping[str, Any] | None,
+    goal: Mapping[str, Any] | None = None,
+    *,
+    has_brands: bool = False,
+) -> Rules:
     """Rules from a TOML file or a mapping of the same shape; `goal` replaces their `[goal]`."""
     if source is None or isinstance(source, Mapping):
         name, data = "the rules", dict(source or {})
@@ -136,9 +170,15 @@ def read_rules(source: str | Path | Mapping[str, Any] | None, goal: Mapping[str,
     else:
         raise InputError(f"The rules must be a path or a mapping, not {type(source).__name__}.")
     try:
-        return Rules.model_validate(data if goal is None else data | {"goal": goal})
+        rules = Rules.model_validate(data if goal is None else data | {"goal": goal})
     except ValidationError as error:
         raise InputError(_described(error, name)) from None
+    if rules.brands and not has_brands:
+        raise InputError(
+            f"There are [brands] in {name}, but one source. Give a model for each brand; for one brand's "
+            "margin, give --value-per-unit."
+        )
+    return rules
 
 
 def _parsed(path: Path) -> dict[str, Any]:
