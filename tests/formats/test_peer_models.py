@@ -170,7 +170,7 @@ def test_draws_that_no_sampler_made_open_with_a_warning(tmp_path):
         ):
             source = load(xr.DataTree.from_dict(groups | changed)).source
             assert any("'advi'" in warning for warning in source.warnings) == is_warned
-            assert source.is_posterior == is_posterior
+            assert (source.is_posterior, source.is_approximate) == (is_posterior, not is_posterior)
 
 
 def test_a_file_stripped_of_its_contributions_is_read_with_a_note(tmp_path):

@@ -48,6 +48,16 @@ def test_an_uncertain_gain_is_tested_in_the_channel_that_makes_it_so():
     assert plan.moved > 0
 
 
+@pytest.mark.parametrize("n_draws", [1, 200])
+def test_draws_that_only_approximate_a_posterior_are_draws_and_never_a_move(n_draws):
+    draws = heights([20, 30], 0.05, n_draws)
+    assert optimize(curves(draws, is_posterior=False)).verdict.action == "move"
+    plan = optimize(curves(draws, is_posterior=False, is_approximate=True))
+    assert (plan.verdict.action, plan.verdict.channels_to_test) == ("test_first", ("brand_search",))
+    assert "100% of the draws" in plan.verdict.reasons[0]
+    assert "models" not in opening(plan)
+
+
 def test_a_plan_that_is_already_the_best_is_held():
     plan = optimize(curves(np.array([[20.0, 20.0]])))
     assert (plan.verdict.action, plan.bias_to_erase_gain) == ("hold", None)

@@ -28,7 +28,7 @@ def verdict_on(
     source = context.source
     if comparison is None:
         reason = "Today's spend is not known, so this is the best plan found, compared with nothing."
-        return _verdict("move", source, reason)
+        return _verdict("test_first" if source.is_approximate else "move", source, reason)
     verdict = _Case(comparison, context, possible_tests, other_reading).verdict()
     return replace(verdict, is_against_mix=not comparison.is_today)
 
@@ -78,6 +78,8 @@ class _Case:
             return self._test_first("The gain rests on a return that is mostly the prior's.", suspect)
         if gains_nothing or min(self.odds) < self.needed:
             return self._test_first(self._too_uncertain())
+        if self.source.is_approximate:
+            return self._test_first(f"The draws only approximate the model's doubt.{self._support()}")
         return _verdict("move", self.source, self._supported(), self._following())
 
     def _held(self, reason: str) -> Verdict:
@@ -90,7 +92,9 @@ class _Case:
     def _test_first(self, reason: str, channel: str | None = None) -> Verdict:
         channel = channel or self._worth_testing(self._untested(self.source.follows_demand))
         if channel is None:
-            channel = self.channels[int(self._variance_shares().argmax())]
+            shares = self._variance_shares()
+            at_stake = shares if shares.any() else self.comparison.response.mean(axis=0)  # a single draw
+            channel = self.channels[int(at_stake.argmax())]
         advice = f"A lift test of {self.spoken(channel)} would do most to settle it."
         return _verdict("test_first", self.source, reason, self._following(), advice, test=(channel,))
 
@@ -132,7 +136,7 @@ class _Case:
             return ""
         odds = np.clip(min(self.odds), 0.01, 0.99)
         if not self.source.is_posterior:
-            return f" It beats {self.rival} in {min(self.odds):.0%} of the models."
+            return f" It beats {self.rival} in {min(self.odds):.0%} of the {self.source.draw_name}s."
         return f" The chance that it beats {self.rival} is {odds:.0%}{' or more' * (min(self.odds) > 0.99)}."
 
     def _supported(self) -> str:

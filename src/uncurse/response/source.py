@@ -43,7 +43,9 @@ class Source:
     n_chains
         Draws are stored chain after chain, in chains of equal length.
     is_posterior
-        False where draws are rival models, whose spread is disagreement and not probability.
+        False where the draws' spread is disagreement and not probability, as among rival models.
+    is_approximate
+        The draws stand in for one model's posterior, as a bootstrap's or a variational fit's do.
     is_pooled
         Whether the prior already pools marginal returns across channels, as the built-in model's does.
     notes, warnings
@@ -77,6 +79,11 @@ class Source:
     prior_led: tuple[str, ...] = ()
     tested: tuple[str, ...] = ()
     prob_follows_demand: Mapping[str, float] = field(default_factory=dict, hash=False)
+    is_approximate: bool = False
+
+    @property
+    def draw_name(self) -> str:
+        return "draw" if self.is_posterior or self.is_approximate else "model"
 
     @property
     def doubts(self) -> tuple[str, ...]:

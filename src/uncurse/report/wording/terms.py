@@ -13,15 +13,12 @@ def basis(context: Context) -> str:
 
 
 def draw_name(context: Context) -> str:
-    return "draw" if context.source.is_posterior else "model"
+    return context.source.draw_name
 
 
 def range_name(context: Context) -> str:
-    return f"{100 * context.level:g}% {'range' if context.source.is_posterior else 'of models'}"
-
-
-def best_spend_name(context: Context) -> str:
-    return f"Best spend across {draw_name(context)}s"
+    kind = "range" if context.source.is_posterior else f"of {draw_name(context)}s"
+    return f"{100 * context.level:g}% {kind}"
 
 
 def return_name(context: Context) -> str:
@@ -61,7 +58,7 @@ def readings(
     """
     if pooled is None or unpooled is None:
         return None
-    if not context.source.is_posterior:
+    if draw_name(context) == "model":
         as_given, claim = "the models are taken at their word", "the models say"
     elif context.dates is None:
         as_given, claim = "the curves are taken at their word", "the curves say"

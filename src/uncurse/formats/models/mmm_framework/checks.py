@@ -70,11 +70,11 @@ def not_a_posterior(model: Any, source: Source) -> Source | None:
             "These draws are bootstrap refits, not a posterior. Ranges show how far the refits disagree, "
             "and no probabilities are given."
         )
-        return replace(source, is_posterior=False, notes=(note, *source.notes))
+        return replace(source, is_posterior=False, is_approximate=True, notes=(note, *source.notes))
     if method is None or method in _SAMPLERS:
         return None
     warning = (
         f"The model was fitted by {method!r}, an approximation that often understates uncertainty, so no "
         "probabilities are given. Fit it with 'nuts' before you move money."
     )
-    return replace(source, is_posterior=False, warnings=(warning,))
+    return replace(source, is_posterior=False, is_approximate=True, warnings=(warning,))

@@ -56,7 +56,7 @@ def _with_standing(source: Source, saved: SavedMMM) -> Source:
     was_sampled = "sampling_time" in marks or (has_group and "draw" in tree.child("sample_stats"))
     if was_sampled or not saved.n_chains == 1 < saved.length or marks.get("inference_library") != "pymc":
         return source
-    return replace(source, is_posterior=not has_group, warnings=(_NO_SAMPLER,))
+    return replace(source, is_posterior=not has_group, is_approximate=has_group, warnings=(_NO_SAMPLER,))
 
 
 def _refuse_unsupported(saved: SavedMMM) -> None:
