@@ -107,7 +107,7 @@ def test_the_encoding_holds_for_a_second_file(tmp_path):
 
 def test_evidence_about_imported_curves_reaches_their_settings():
     tests = {"channel": ["tv"], "lift": [3.0]}
-    _, chosen = Request.of(None, {"lift_tests": tests, "follows_demand": "tv"}).opened(CURVES)
+    _, chosen = Request(None, {"lift_tests": tests, "follows_demand": "tv"}).opened(CURVES)
     assert (chosen.lift_tests.numbers("lift").tolist(), chosen.follows_demand) == ([3.0], "tv")
 
 

@@ -1,6 +1,7 @@
 """The public verbs. Each takes any source: a model, curves, a file of either, or a history to fit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,6 @@ from zipfile import is_zipfile
 
 from uncurse.errors import InputError, naming_keywords
 from uncurse.fitting.options import FitOptions
-from uncurse.formats.tables.options import TableOptions
 from uncurse.model.fitted import FittedModel
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import trace_frontier
@@ -58,7 +58,7 @@ def optimize(
     """
     if isinstance(budget, Settings):
         budget, settings = None, budget
-    return best_plan(Request.of(settings, options | {"budget": budget}).problem(source))
+    return best_plan(Request(settings, options | {"budget": budget}).problem(source))
 
 
 @naming_keywords
@@ -79,13 +79,12 @@ def score(
     the budget defaults to the plan's own total, and `spend_columns` is `fit`'s `spend`. `plan_sheet` names
     the plan's sheet in a workbook, as `sheet` does where the source is not itself a workbook.
     """
-    from uncurse.formats.plan_table import read_plan
-
     given = merged(settings, options | {"spend": spend_columns})
     if plan_sheet is None and not _is_workbook(source):
         plan_sheet = given.pop("sheet", None)
-    typed = read_plan(spend, sheet=plan_sheet, **TableOptions(**TableOptions.among(given)).spelling())
-    request = _without_test_precision(Request.of(None, {"by": typed.by} | given, spend))
+    request = _without_test_precision(Request(None, given))
+    typed = request.typed_plan(spend, plan_sheet, "give --plan-sheet")
+    request.settings = replace(request.settings, by=given.get("by", typed.by))
     return score_plan(request.problem(source), typed.labels, typed.amounts)
 
 
@@ -106,7 +105,7 @@ def frontier(
     """
     if isinstance(budgets, Settings):
         budgets, settings = None, budgets
-    request = _without_test_precision(Request.of(settings, options))
+    request = _without_test_precision(Request(settings, options))
     return trace_frontier(request.problem(source), budgets=budgets, n_points=points)
 
 
@@ -137,7 +136,7 @@ def audit(
     """
     from uncurse.auditing.running import check_request, run_audit
 
-    request = Request.of(settings, options)
+    request = Request(settings, options)
     check_request(request.settings, refits, executor, scheduler)
     model, settings = request.opened(source)
     if not isinstance(model, FittedModel):
@@ -168,11 +167,11 @@ def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
     reading = {
         name: value for name, value in FitOptions.among(given).items() if name not in ("level", "seed")
     }
-    return Request.of(None, given | dict.fromkeys(EVIDENCE)).settings, reading
+    return Request(None, given | dict.fromkeys(EVIDENCE)).settings, reading
 
 
 def _opened(source: Any, settings: Settings, reading: dict[str, Any]) -> MediaModel | Surface:
-    model, left = Request.of(settings, reading).opened(source)
+    model, left = Request(settings, reading).opened(source)
     if left.lift_tests is not None or left.follows_demand is not None:
         raise InputError("Here --lift-tests and --follows-demand are for fitting a history. Leave them out.")
     return model

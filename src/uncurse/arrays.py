@@ -9,6 +9,7 @@ BoolArray = NDArray[np.bool_]
 DateArray = NDArray[np.datetime64]
 
 LARGEST = 1e30  # between this and its inverse, products and squared ratios of a few numbers stay finite
+ABSURD = 1e100  # no input is this large, and squares and their sums would overflow
 
 
 def ratio(numerator: FloatArray, denominator: FloatArray) -> FloatArray:

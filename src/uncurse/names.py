@@ -1,5 +1,6 @@
-"""Matching the names that users type to the names in their data."""
+"""Matching the names that users type to the names in their data, and writing names and amounts in prose."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -46,3 +47,18 @@ def listed(names: Iterable[str], *, most: int = 6) -> str:
 def figure(value: float) -> str:
     """An amount for a message, with separators and without float noise: 2,300,000 or 0.125."""
     return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
+
+
+def amount(value: float, *, signed: bool = False) -> str:
+    """Three significant digits, with k, M, B or T from ten thousand up: 1.23M, 45.6k, 1,230, 0.0123."""
+    if value == 0:
+        return "0"
+    value = float(f"{value:.3g}") if abs(value) >= 9999.5 else value
+    sign = "-" if value < 0 else "+" * signed
+    size = abs(value)
+    if not 1e-4 <= size < 1e15:
+        return f"{sign}{size:.2e}"
+    units = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+    unit, suffix = next((u for u in units if size >= max(u[0], 1e4)), (1.0, ""))
+    decimals = max(0, 2 - math.floor(math.log10(float(f"{size / unit:.3g}"))))
+    return f"{sign}{size / unit:,.{decimals}f}{suffix}"

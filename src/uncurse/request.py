@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from uncurse.errors import InputError
 from uncurse.fitting.options import FitOptions
@@ -19,12 +20,15 @@ from uncurse.planning.settings import LAST_YEAR, Settings
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
 
+if TYPE_CHECKING:
+    from uncurse.formats.plan_table import TypedPlan
+    from uncurse.formats.tables.table import Table
+
 Model = MediaModel | Surface
 # A fit takes these in. Any other model is given them as it is planned.
 EVIDENCE = ("lift_tests", "follows_demand")
 
 
-@dataclass(frozen=True)
 class Request:
     """A verb's options, sorted and checked before anything is fitted.
 
@@ -34,30 +38,28 @@ class Request:
         With their tables read.
     fitting
         The keywords that only a history has a use for.
-    side_tables
-        The tables that are read besides the source.
     """
 
-    settings: Settings
-    tables: TableOptions
-    fitting: Mapping[str, Any]
-    side_tables: tuple[Any, ...]
-
-    @classmethod
-    def of(cls, settings: Settings | None, keywords: Mapping[str, Any], *side_tables: Any) -> "Request":
+    def __init__(self, settings: Settings | None, keywords: Mapping[str, Any]) -> None:
         """Keywords take the place of the same fields of `settings`."""
         given = merged(settings, keywords)
-        planning, tables = Settings.among(given), TableOptions(**TableOptions.among(given))
-        fitting = {name: given[name] for name in given if name not in (*planning, *TableOptions.names())}
-        for name, read in _READERS.items():
-            if name not in planning:
-                continue
-            if word := _word_for(name, planning[name]):
-                planning[name] = word
-            else:
-                side_tables += (planning[name],)
-                planning[name] = read(planning[name], **tables.spelling())
-        return cls(Settings(**planning), tables, fitting, side_tables)
+        planning = Settings.among(given)
+        self.tables = TableOptions(**TableOptions.among(given))
+        self.fitting = {name: given[name] for name in given if name not in (*planning, *TableOptions.names())}
+        self._side_tables: list[Any] = []
+        self._notes: list[str] = []
+        readers = {"pattern": self._pattern, "today": self._today, "lift_tests": self._side_table}
+        read = {name: reader(planning[name]) for name, reader in readers.items() if name in planning}
+        self.settings = Settings.of(planning | read)
+
+    def typed_plan(self, given: Any, sheet: str | None, choosing_another: str) -> "TypedPlan":
+        """A plan in a second file. The result will say which sheet was read, and how to choose another."""
+        from uncurse.formats.plan_table import read_plan
+
+        typed = read_plan(given, sheet=sheet, **self.tables.spelling())
+        self._side_tables.append(given)
+        self._notes += [note.replace("give --sheet", choosing_another) for note in typed.notes]
+        return typed
 
     def problem(self, source: Any) -> Problem:
         """The problem of one source, or of several under one budget."""
@@ -87,7 +89,7 @@ class Request:
         tables = [source for source, model in zip(sources, loaded, strict=True) if model is None]
         if self.tables.sheet is not None and not tables:
             raise InputError("--sheet names the sheet of the source, which is not a workbook. Leave it out.")
-        self.tables.require_use(*tables, *self.side_tables)
+        self.tables.require_use(*tables, *self._side_tables)
         models = [model or self._from_table(source) for source, model in zip(sources, loaded, strict=True)]
         was_fitted = any(
             old is None and isinstance(new, MediaModel) for old, new in zip(loaded, models, strict=True)
@@ -99,7 +101,7 @@ class Request:
                 f"{flag} is for fitting a history, and this source is already "
                 f"{'a model' if isinstance(models[0], MediaModel) else 'curves'}. Leave it out."
             )
-        return models, was_fitted
+        return [_noting(model, self._notes) for model in models], was_fitted
 
     def _from_table(self, source: Any) -> Model:
         """A table is curves if it has their columns, and else a history."""
@@ -112,6 +114,34 @@ class Request:
         from uncurse.fitting.fit import fit
 
         return fit(table, **FitOptions.among(self.settings.given()), **self.tables.given(), **self.fitting)
+
+    def _today(self, given: Any) -> str | dict[str, Any]:
+        """The word for last year, or each arm's spend by its name."""
+        if _is_word(given, "last[-_ ]?year"):
+            return LAST_YEAR
+        if isinstance(given, str | PathLike) and not Path(given).expanduser().exists():
+            raise InputError(
+                f"--today takes {LAST_YEAR} or the file of a plan, and there is no file {given}."
+            )
+        typed = self.typed_plan(given, None, "save it as a file of its own")
+        if typed.labels is None:
+            raise InputError("Today's plan must name its channels, as in today={'tv': 500_000, 'radio': 0}.")
+        names = [" / ".join(label) for label in typed.labels]
+        require_distinct(names, kind="--today row")
+        return dict(zip(names, typed.amounts, strict=True))
+
+    def _pattern(self, given: Any) -> str | dict[str, Sequence[float]]:
+        if _is_word(given, "flat"):
+            return "flat"
+        from uncurse.formats.plan_table import read_patterns
+
+        return read_patterns(given if isinstance(given, Mapping) else self._side_table(given))
+
+    def _side_table(self, given: Any) -> "Table":
+        from uncurse.formats.tables.table import read_table
+
+        self._side_tables.append(given)
+        return read_table(given, **self.tables.spelling())
 
 
 def merged(settings: Settings | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -140,38 +170,18 @@ def _brands(source: Any) -> dict[str, Any] | None:
     return dict(zip(names, source, strict=True))
 
 
-def _word_for(name: str, given: Any) -> str | None:
-    """The word that an option takes in place of a table, if that is what was given."""
-    word, spellings = {"today": (LAST_YEAR, "last[-_ ]?year"), "pattern": ("flat", "flat")}.get(
-        name, (None, "")
-    )
-    return word if isinstance(given, str) and re.fullmatch(spellings, given, re.IGNORECASE) else None
+def _is_word(given: Any, spellings: str) -> bool:
+    return isinstance(given, str) and re.fullmatch(spellings, given, re.IGNORECASE) is not None
 
 
-def _read_today(given: Any, **spelling: Any) -> dict[str, Any]:
-    """Each arm's spend by its name."""
-    if isinstance(given, str | PathLike) and not Path(given).expanduser().exists():
-        raise InputError(f"--today takes {LAST_YEAR} or the file of a plan, and there is no file {given}.")
-    from uncurse.formats.plan_table import read_plan
-
-    typed = read_plan(given, **spelling)
-    if typed.labels is None:
-        raise InputError("Today's plan must name its channels, as in today={'tv': 500_000, 'radio': 0}.")
-    names = [" / ".join(label) for label in typed.labels]
-    require_distinct(names, kind="--today row")
-    return dict(zip(names, typed.amounts, strict=True))
-
-
-def _read_pattern(given: Any, **spelling: Any) -> dict[str, Sequence[float]]:
-    from uncurse.formats.plan_table import read_patterns
-
-    return read_patterns(given, **spelling)
-
-
-def _read_lift_tests(given: Any, **spelling: Any) -> Any:
-    from uncurse.formats.tables.table import read_table
-
-    return read_table(given, **spelling)
-
-
-_READERS: dict[str, Any] = {"pattern": _read_pattern, "today": _read_today, "lift_tests": _read_lift_tests}
+def _noting(model: Model, notes: Sequence[str]) -> Model:
+    """With notes on how the user's files were read, which come right after the answer."""
+    if not notes:
+        return model
+    old = model.source
+    source = replace(old, notes=(*notes, *old.notes), adjustments=(*notes, *old.adjustments))
+    if isinstance(model, MediaModel):
+        return replace(model, source=source)
+    noted = copy(model)
+    noted.source = source
+    return noted

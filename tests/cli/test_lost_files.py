@@ -102,6 +102,12 @@ def test_score_reads_the_sheet_that_is_named(run, tmp_path):
     }.items():
         assert json.loads(run(f"score {line} --json")[1])["budget"] == budget
     assert "Growth" in run("score curves.csv book.xlsx --sheet Grwth")[1]
+    for line, way in {
+        "score curves.csv": "give --plan-sheet",
+        "plan curves.csv --today": "save it as",
+    }.items():
+        shown = " ".join(run(f"{line} book.xlsx")[1].split())
+        assert f"Read sheet 'Base' of book.xlsx. To read 'Growth' and 'Curves' instead, {way}" in shown
 
 
 @pytest.mark.parametrize("by", ["channel", "geo", "period", "month"])

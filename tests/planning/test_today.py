@@ -267,3 +267,9 @@ def test_the_shared_cases(shared_data):
     quarter = today("today_is_last_year", 13)
     assert sum(quarter.values()) == approx(63_900, rel=0.15)
     assert quarter["search_spend"] < 1000
+
+
+def test_large_amounts_in_the_adjustments_are_written_as_elsewhere():
+    spend = np.r_[np.full(90, 8.7e6), np.zeros(14)]
+    (_, sentence) = changes(spend, np.full(104, 1e6))
+    assert sentence.endswith("against 331M last year.")

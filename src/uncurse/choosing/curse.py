@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import betainc, log_ndtr, ndtr
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import ABSURD, FloatArray
 from uncurse.choosing.covariance import require_common_correlation
 from uncurse.display import Displayable
 from uncurse.errors import InputError, naming_keywords
@@ -85,7 +85,7 @@ def curse(
             f"Cannot pick {top} of {n} options. Give from 1 to {_MOST_OPTIONS:,} options and pick no more."
         )
     for what, size in (("noise", noise), ("spread", spread)):
-        if not 0 <= size < 1e100:
+        if not 0 <= size < ABSURD:
             raise InputError(f"The {what} is a standard deviation and cannot be {size:g}. Give zero or more.")
     require_common_correlation(correlation, int(n), "correlation")
     require_common_correlation(true_correlation, int(n), "true correlation")
@@ -94,7 +94,7 @@ def curse(
     if values is None:
         lead = _expected_top(int(n), top) / math.sqrt(luck + merit or 1)
         gain, disappointment = merit * lead, luck * lead
-    elif spread or top > 1 or n > _MOST_VALUES or not (np.abs(values) < 1e100).all():
+    elif spread or top > 1 or n > _MOST_VALUES or not (np.abs(values) < ABSURD).all():
         raise InputError(
             f"Give a number of options, or up to {_MOST_VALUES} finite values with no spread and no top."
         )

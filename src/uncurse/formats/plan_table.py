@@ -20,11 +20,15 @@ _SPEND_COLUMNS = ("spend", "this plan", "plan")
 
 @dataclass(frozen=True)
 class TypedPlan:
-    """Each row's labels (None if arms are given by position) and spend, and what the rows split by."""
+    """Each row's labels (None if arms are given by position) and spend, and what the rows split by.
+
+    `notes` say what was left out of its table, such as other sheets.
+    """
 
     labels: list[tuple[str, ...]] | None
     amounts: list[Any]
     by: str = "channel"
+    notes: tuple[str, ...] = ()
 
 
 def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) -> TypedPlan:
@@ -50,7 +54,7 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
                 text = [str(date) for date in table.dates(column)]
             labels.append(text)
     spend = next(filter(table.find, _SPEND_COLUMNS), "spend")
-    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(spend).tolist(), by)
+    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(spend).tolist(), by, tuple(table.notes))
 
 
 def _our_sheet(source: Any) -> str | None:

@@ -1,9 +1,8 @@
 """Valuing a plan that someone typed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.errors import InfeasiblePlan, InputError
 from uncurse.inference.estimate import Estimate
-from uncurse.names import figure, listed, match
+from uncurse.names import listed, match
 from uncurse.planning import allocations, notes
 from uncurse.planning.optimizing import readings, uplifts
 from uncurse.planning.problem import Problem
@@ -19,6 +18,7 @@ from uncurse.planning.results.base import Context
 from uncurse.planning.results.score import ArmScore, BrokenRule, Score
 from uncurse.planning.rules.conflicts import made_feasible
 from uncurse.planning.rules.constraints import Constraints
+from uncurse.planning.rules.typed_plans import in_order_of, require_covered
 from uncurse.planning.valuation import chosen_and_valued, response_and_slope
 from uncurse.response.arms import Arms
 
@@ -73,48 +73,31 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
 
 
 def _by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> FloatArray:
-    columns = arms.labels
-    known = {kind: list(dict.fromkeys(given)) for kind, given in columns.items()}
-    index = {label: arm for arm, label in enumerate(zip(*columns.values(), strict=True))}
     if labels is None and len(amounts) != len(arms):
         raise InputError(
             f"The plan has {len(amounts)} numbers for {len(arms)} arms: {listed(arms.names)}. Give one for "
             "each."
         )
-    spend = np.full(len(arms), np.nan)
-    for label, amount in zip(index if labels is None else labels, amounts, strict=True):
-        parts = label[0].rsplit(" / ", 1) if len(label) < len(columns) else label
-        if len(parts) != len(columns):
-            raise InputError(
-                f"The plan's row {' / '.join(label)!r} must name a {' and a '.join(columns)}, as the curves "
-                "do."
-            )
-        arm = index.get(
-            tuple(match(part, known[kind], kind=kind) for part, kind in zip(parts, columns, strict=True))
-        )
-        if arm is None or not np.isnan(spend[arm]):
-            raise InputError(
-                f"The plan's row {' / '.join(label)!r} is repeated or has no curve. Give each arm once."
-            )
-        spend[arm] = _covered(amount, arms, arm)
-    if np.isnan(spend).any():
-        missing = listed(repr(arms.names[arm]) for arm in np.flatnonzero(np.isnan(spend)))
-        raise InputError(
-            f"The plan has no spend for {missing}. Add a row for each, with 0 if it gets nothing."
-        )
+    names = arms.names if labels is None else _arms_named(arms, labels)
+    spend = in_order_of(arms.names, zip(names, amounts, strict=True), "The plan")
+    require_covered(arms, spend, "The plan")
     return spend
 
 
-def _covered(amount: Any, arms: Arms, arm: int) -> float:
-    """An amount at which the arm's curve is defined."""
-    least, most = arms.least[arm], arms.most[arm]
-    if isinstance(amount, Real) and least * (1 - 1e-9) <= float(amount) <= min(most * (1 + 1e-9), 1e300):
-        return float(amount)
-    span = f"{figure(least)} to {figure(most)}" if np.isfinite(most) else "zero or more"
-    raise InputError(
-        f"The plan gives {arms.names[arm]!r} {amount!r}, but its curve covers spends of {span}. "
-        "Correct the plan."
-    )
+def _arms_named(arms: Arms, labels: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    """The arm that each row means. Its channel, and its geo or period, are matched apart."""
+    columns = arms.labels
+    known = {kind: list(dict.fromkeys(given)) for kind, given in columns.items()}
+    names = dict(zip(zip(*columns.values(), strict=True), arms.names, strict=True))
+    for label in labels:
+        row = f"The plan's row {' / '.join(label)!r}"
+        parts = label[0].rsplit(" / ", 1) if len(label) < len(columns) else label
+        if len(parts) != len(columns):
+            raise InputError(f"{row} must name a {' and a '.join(columns)}, as the curves do.")
+        meant = tuple(match(part, known[kind], kind=kind) for part, kind in zip(parts, columns, strict=True))
+        if meant not in names:
+            raise InputError(f"{row} has no curve. Leave it out.")
+        yield names[meant]
 
 
 def _broken(constraints: Constraints, budget: float, spend: FloatArray) -> list[BrokenRule]:

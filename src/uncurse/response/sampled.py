@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uncurse.arrays import FloatArray, IntArray
+from uncurse.arrays import ABSURD, FloatArray, IntArray
 from uncurse.errors import InputError
 from uncurse.names import match, require_distinct
 from uncurse.numerics import spline
 from uncurse.response.arms import Arms
 from uncurse.response.knot_slopes import knot_slopes, stencils
 from uncurse.response.sizes import require_plannable
-
-_ABSURD = 1e100  # squares and sums of anything larger overflow
 
 
 class Samples:
@@ -68,9 +66,9 @@ class Samples:
 
 
 def _check_samples(samples: FloatArray, grid: FloatArray, names: Sequence[str]) -> None:
-    if (np.abs([samples.min(), samples.max()]) < _ABSURD).all():
+    if (np.abs([samples.min(), samples.max()]) < ABSURD).all():
         return
-    draw, arm, point = np.argwhere(~(np.abs(samples) < _ABSURD))[0]
+    draw, arm, point = np.argwhere(~(np.abs(samples) < ABSURD))[0]
     raise InputError(
         f"The response of {names[arm]!r} is {samples[draw, arm, point]} in draw {draw} at spend "
         f"{grid[arm, point]:g}. Correct it or leave that draw out."
@@ -106,7 +104,7 @@ def _point_counts(grid: FloatArray, names: Sequence[str]) -> IntArray:
     rises = np.diff(grid, axis=1)
     padding = np.arange(1, grid.shape[1]) >= counts[:, None]
     problems = {
-        "are not all finite and zero or more": ~((grid < _ABSURD) & (grid >= 0)).all(axis=1),
+        "are not all finite and zero or more": ~((grid < ABSURD) & (grid >= 0)).all(axis=1),
         "do not increase from one point to the next": np.where(padding, rises != 0, rises <= 0).any(axis=1),
         "are a single point, and a curve needs two": counts < 2,
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
-from uncurse.names import figure, listed
+from uncurse.names import amount, listed
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.spend_gaps import Gaps
 from uncurse.response.spend_levels import levels
@@ -63,12 +63,12 @@ def _described(changes: Sequence[_Change], last_year: float) -> tuple[str, ...]:
     largest = sorted(changes, key=lambda change: -abs(change.after - change.before))
     total = last_year + sum(change.after - change.before for change in changes)
     sentences = [
-        f"Today's plan is last year's calendar at today's level: {_rounded(total)} a year, against "
-        f"{_rounded(last_year)} last year. --today last-year repeats last year as it was."
+        f"Today's plan is last year's calendar at today's level: {amount(total)} a year, against "
+        f"{amount(last_year)} last year. --today last-year repeats last year as it was."
     ]
     sentences += [
-        f"{name} {event}, so today's plan gives it {f'{_rounded(after)} a year' if after else 'nothing'}, "
-        f"against {_rounded(before)} last year."
+        f"{name} {event}, so today's plan gives it {f'{amount(after)} a year' if after else 'nothing'}, "
+        f"against {amount(before)} last year."
         for name, event, before, after in largest[:_MOST_DESCRIBED]
     ]
     if rest := [change.channel for change in largest[_MOST_DESCRIBED:]]:
@@ -167,7 +167,3 @@ def _filled(periods: IntArray, missing: BoolArray) -> IntArray:
     """The periods, with those that are missing replaced by the ones after the last of them, in turn."""
     later = periods[periods > periods[missing].max(initial=-1)]
     return np.where(missing, np.resize(later, len(periods)), periods) if len(later) else periods
-
-
-def _rounded(amount: float) -> str:
-    return figure(float(f"{amount:.3g}"))

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from uncurse.arrays import BoolArray, FloatArray, IntArray
+from uncurse.arrays import ABSURD, BoolArray, FloatArray, IntArray
 from uncurse.errors import InputError, UnsupportedModel
 from uncurse.formats.models.labelled import ArrayGroup
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.saturation import Family
-
-_ABSURD = 1e100
 
 
 def names_money(outcome: str) -> bool:
@@ -41,9 +39,9 @@ def first_difference(ours: FloatArray, theirs: FloatArray, usual: float, toleran
 def finished(model: MediaModel, *, divergences: int = 0) -> MediaModel:
     """Refuse draws for which a curve is undefined, and add what a plan should say about the sampler."""
     sizes = [model.multiplier, *(channel.saturation.height for channel in model.channels)]
-    if any(size is not None and max(size.max(), -size.min()) > _ABSURD for size in sizes):
+    if any(size is not None and max(size.max(), -size.min()) > ABSURD for size in sizes):
         raise InputError(
-            f"Some of the model's effects pass {_ABSURD:g}, so it is damaged or its fit failed. Save or fit "
+            f"Some of the model's effects pass {ABSURD:g}, so it is damaged or its fit failed. Save or fit "
             "it again."
         )
     for channel in model.channels:

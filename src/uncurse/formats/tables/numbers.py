@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import ABSURD, FloatArray
 from uncurse.formats.tables.column import BadCell, TableColumn, distinct, matches, take, to_numpy
 from uncurse.formats.tables.number_spellings import MISSING, Spelling, spelling_of
 
@@ -33,7 +33,7 @@ def read_numbers(column: TableColumn, decimal: str | None, settle: Settle) -> Fl
             raise BadCell(int(rows[bad.row]), bad.problem) from None
     if np.isinf(numbers).any():
         raise BadCell(int(np.isinf(numbers).argmax()), "is not a finite number. Correct it.")
-    if (huge := np.abs(numbers) >= 1e100).any():  # squares and their sums would overflow
+    if (huge := np.abs(numbers) >= ABSURD).any():
         raise BadCell(int(huge.argmax()), "is too large to work with. Correct it, or use other units.")
     return numbers
 

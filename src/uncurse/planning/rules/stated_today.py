@@ -7,8 +7,11 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, ratio
 from uncurse.errors import InputError
-from uncurse.names import figure, folded, listed, match
+from uncurse.names import folded, match
+from uncurse.planning.rules.typed_plans import in_order_of, require_covered
 from uncurse.response.arms import Arms, Grouping
+
+_TITLE = "The plan given with --today"
 
 
 def with_stated_today(arms: Arms, stated: Mapping[str, float]) -> Arms:
@@ -17,32 +20,16 @@ def with_stated_today(arms: Arms, stated: Mapping[str, float]) -> Arms:
     is_split = any(" / " in name and folded(name) not in channels for name in stated)
     if is_split and len(arms.labels) == 1:
         raise InputError(
-            "The plan given with --today is split by geo or period, and this plan is not. Add the same "
+            f"{_TITLE} is split by geo or period, and this plan is not. Add the same "
             "--by, or give one total for each channel."
         )
     groups = Grouping(arms.names) if is_split else arms.by_channel
-    current = _totals(stated, groups.names)[groups.of_arm] * _shares(arms, groups)
-    outside = (current < arms.least * (1 - 1e-9)) | (current > arms.most * (1 + 1e-9))
-    if outside.any():
-        arm = int(outside.argmax())
-        covered = f"its curve covers spends of {figure(arms.least[arm])} to {figure(arms.most[arm])}"
-        raise InputError(
-            f"The plan given with --today spends {figure(current[arm])} on {arms.names[arm]!r}, but "
-            f"{covered if arms.most[arm] else 'it has no history of spend'}. Correct the plan."
-        )
+    rows = [(match(name, groups.names, kind="--today row"), amount) for name, amount in stated.items()]
+    current = in_order_of(groups.names, rows, _TITLE)[groups.of_arm] * _shares(arms, groups)
+    require_covered(arms, current, _TITLE)
     runs = (arms.by_channel.total(current) > 0)[arms.by_channel.of_arm]
     floor = None if arms.floor is None else arms.floor * runs
     return replace(arms, current=current, usual=current, floor=floor)
-
-
-def _totals(stated: Mapping[str, float], names: tuple[str, ...]) -> FloatArray:
-    totals = {match(name, names, kind="--today row"): amount for name, amount in stated.items()}
-    if missing := [repr(name) for name in names if name not in totals]:
-        raise InputError(
-            f"The plan given with --today has no spend for {listed(missing)}. Add a row for each, with 0 if "
-            "it gets nothing."
-        )
-    return np.array([totals[name] for name in names], dtype=float)
 
 
 def _shares(arms: Arms, groups: Grouping) -> FloatArray:
