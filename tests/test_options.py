@@ -1,6 +1,7 @@
 """Options as classes, as keywords and as flags, and the errors that name them."""
 
 import inspect
+import json
 import pickle
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import uncurse
 from uncurse import FitOptions, InputError, Settings
@@ -139,3 +141,17 @@ def test_an_error_in_python_names_keywords(message, expected):
 @given(st.lists(st.sampled_from(["--by", "geo", "tv", " ", "--no-pool", "=", "é"])).map("".join))
 def test_a_quoted_name_is_never_reworded(name):
     assert in_python(f"Unknown channel {name!r} in --rules.") == f"Unknown channel {name!r} in `rules`."
+
+
+def test_several_sources_share_one_budget(tmp_path):
+    for brand, height in (("north", 8), ("south", 6)):
+        table = {"channel": "tv", "current_spend": 50, "spend": SPEND, "response": height * SPEND**0.5}
+        pd.DataFrame(table).to_csv(tmp_path / f"{brand}.csv", index=False)
+    files = [str(tmp_path / f"{brand}.csv") for brand in ("north", "south")]
+    printed = json.loads(CliRunner().invoke(app, ["plan", *files, "--json"]).stdout)
+    spend = {arm["channel"]: arm["spend"] for arm in printed["channels"]}
+    assert spend == pytest.approx({"north: tv": 64, "south: tv": 36}, rel=1e-3)
+    named = uncurse.optimize({"N": files[0], "S": uncurse.load(files[1])})
+    assert named.spend == pytest.approx({"N: tv": 64, "S: tv": 36}, rel=1e-3)
+    with pytest.raises(InputError, match="`follows_demand` is about one brand"):
+        uncurse.optimize(files, follows_demand="tv")

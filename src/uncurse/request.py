@@ -65,7 +65,12 @@ class Request:
         """The problem of one source, or of several under one budget."""
         if (brands := _brands(source)) is None:
             return Problem.of(*self.opened(source))
-        raise InputError(f"Several sources cannot share a budget, and there are {len(brands)}. Give one.")
+        from uncurse.planning.brands import combined
+
+        if evidence := self._evidence():
+            raise InputError(f"{flag_of(evidence[0])} is about one brand. Give it to the fit of that brand.")
+        models, _ = self._open(list(brands.values()))
+        return Problem.of(*combined(models, list(brands), self.settings))
 
     def opened(self, source: Any) -> tuple[Model, Settings]:
         """One source as a model or curves, and the settings that are left for its plan."""
