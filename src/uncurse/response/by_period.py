@@ -12,7 +12,8 @@ from uncurse.numerics.compiling import kernel
 from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
 from uncurse.response.carryover import by_draw
-from uncurse.response.concavity import is_vertical, knee
+from uncurse.response.concavity import above_tangents, is_vertical, knee
+from uncurse.response.merging import merged, shapes_of
 from uncurse.response.model import MediaModel
 from uncurse.response.model_curves import unplanned
 from uncurse.response.saturation import saturate
@@ -66,6 +67,31 @@ class PeriodSurface(Surface):
         bends = [found for found in knees if found is not None]
         return replace(self, knees=bends) if any(found.any() for found in bends) else self
 
+    def mean_of(self, draws: IntArray, weights: FloatArray) -> "PeriodSurface | None":
+        """A surface with far fewer draws, whose plain mean is this weighted mean; None if there is none."""
+        if self._shapes is None:
+            return None
+        count = max(len(np.unique(shapes[draws])) for shapes in self._shapes)
+        timelines = [
+            replace(line, channel=merged(line.channel, shapes, draws, weights, count))
+            for line, shapes in zip(self.timelines, self._shapes, strict=True)
+        ]
+        mean = replace(self, timelines=timelines, n_draws=count, knees=())
+        return mean.envelope() if self.knees else mean
+
+    def above_tangent(self, spend: FloatArray) -> float:
+        """The most by which the mean total, at any plan, passes its tangent at `spend`."""
+        by_row = spend.reshape(len(self.timelines), -1)[:, self.slot_of_row]
+        return sum(above_tangents(*each, self.n_draws) for each in zip(self.timelines, by_row, strict=True))
+
+    @cached_property
+    def _shapes(self) -> list[IntArray] | None:
+        if len(self.timelines[0].multiplier) > 1:
+            return None
+        found = [shapes_of(line.channel, self.n_draws) for line in self.timelines]
+        shapes = [each for each in found if each is not None]
+        return shapes if len(shapes) == len(found) else None
+
     @cached_property
     def _unplanned(self) -> FloatArray:
         draws = np.arange(self.n_draws)
@@ -85,7 +111,7 @@ class PeriodSurface(Surface):
             (block, c), line = part, self.timelines[part[1]]
             some = draws[block]
             money, total = np.empty((spend.shape[2], len(some))), np.zeros(len(some))
-            money[:], rates = spend[block if len(spend) > 1 else slice(1), c].T, np.zeros_like(money)
+            money[:], rates = spend[block if len(spend) > 1 else slice(1), c].T, np.zeros(money.shape)
             bend = by_draw(self.knees[c], some) if self.knees else np.zeros((1, len(some)))
             add_up = _kernel_for(int(line.channel.saturation.family), line.order)
             add_up(line.effects(some), line.layout, bend, self.slot_of_row, money, total, rates)

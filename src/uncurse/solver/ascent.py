@@ -7,6 +7,7 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.solver.local import LocalModel
 from uncurse.solver.region import Region
+from uncurse.solver.runs import runs_of
 
 # Given plans (problem, arm) and which problems they belong to: values (problem,) and slopes (problem, arm).
 Evaluate = Callable[[FloatArray, IntArray], tuple[FloatArray, FloatArray]]
@@ -57,19 +58,18 @@ def ascend(
     best, best_value = LocalModel(spend.copy(), slope.copy(), curvature), value.copy()
     recent = np.tile(value, (1 if separable else _MEMORY, 1))
     factor, damping = np.ones(len(start)), np.zeros(len(start))
-    uneven = False  # whether some curvature has changed out of all proportion since it was probed
+    stale = live  # the problems whose curvature is due to be probed
+    runs = None if separable else runs_of(region)
     for count in range(max_steps):
-        if count == 0 or (not separable and (count % 8 == 2 or uneven)):
-            nudge = probe(spend[live], region)
-            curvature[live] = (slope[live] - evaluate(spend[live] + nudge, live)[1]) / nudge
-            curvature[live] = (
-                curvature[live] if separable else _evened(curvature[live], spend[live], slope[live])
-            )
+        if len(stale):
+            nudge = probe(spend[stale], region)
+            probed = (slope[stale] - evaluate(spend[stale] + nudge, stale)[1]) / nudge
+            curvature[stale] = probed if separable else _evened(probed, spend[stale], slope[stale])
         metric = np.maximum(curvature[live], 0) * factor[live, None] + damping[live, None]
+        model = LocalModel(spend[live], slope[live], metric)
+        found = None if runs is None else model.best_in_runs(region, runs)
         # Where the metric is only a guide, a rough step serves as well as an exact one.
-        found = LocalModel(spend[live], slope[live], metric).best(
-            region, prices, 1e-11 if separable else 0.03
-        )
+        found = found or model.best(region, prices, 1e-11 if separable else 0.03)
         going = found.value > tolerance * np.abs(value[live])
         live, trial, promised, prices = (
             live[going],
@@ -86,9 +86,11 @@ def ascend(
         if separable:
             moved = (np.abs(step) > probe(trial, region)) & better[:, None]
             curvature[live] = np.divide(-change, step, out=curvature[live], where=moved)
+            stale = live[:0]
         else:
             factor[live] = stretch(step, change, curvature[live])
-            uneven = bool((np.abs(change) > np.abs(slope[live]).mean(axis=1, keepdims=True)).any())
+            is_uneven = np.abs(change).max(axis=1) > np.abs(slope[live]).mean(axis=1)
+            stale = live[is_uneven | (count % 8 == 1)]
         kept = live[better]
         spend[kept], value[kept], slope[kept] = trial[better], new_value[better], new_slope[better]
         recent[count % len(recent), live] = value[live]

@@ -6,6 +6,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.solver.region import Region
+from uncurse.solver.runs import Runs, clear_runs
 from uncurse.solver.separable import Solutions, maximize
 from uncurse.solver.table import SplineTable
 
@@ -33,15 +34,18 @@ class LocalModel:
         size = np.maximum(np.abs(self.slope), 0.1 * np.abs(self.curvature) * spend)
         return float((size * spend).sum() / (spend.sum() or 1.0)) or float(np.median(size)) or 1.0
 
+    def _concave(self, region: Region, scale: float) -> tuple[FloatArray, FloatArray]:
+        """The slope and a positive curvature.
+
+        A vertical start is capped, which keeps the other arms' values from drowning in its rounding.
+        """
+        curvature = np.maximum(self.curvature, _LEAST_CURVATURE * scale / region.money)
+        curvature[self.slope > STEEPEST * scale] = STEEPEST**2 * scale / region.money
+        return np.minimum(self.slope, STEEPEST * scale), curvature
+
     def table(self, region: Region) -> SplineTable:
         """The model as concave curves that are zero at `spend`."""
-        scale = self.scale
-        curvature = np.maximum(self.curvature, _LEAST_CURVATURE * scale / region.money)
-        # A vertical start is capped, which keeps the other arms' values from drowning in its rounding.
-        rate = np.minimum(self.slope, STEEPEST * scale)[..., None]
-        curvature = np.where(self.slope > STEEPEST * scale, STEEPEST**2 * scale / region.money, curvature)[
-            ..., None
-        ]
+        rate, curvature = (part[..., None] for part in self._concave(region, self.scale))
         knots = np.empty((*self.spend.shape, 3))
         knots[..., 0], knots[..., 2] = region.lower, region.upper
         knots[..., 1] = np.clip(self.spend, region.lower, region.upper)
@@ -60,6 +64,18 @@ class LocalModel:
             precision=precision,
             tolerance=1e-4,
         )
+
+    def best_in_runs(self, region: Region, runs: Runs) -> Solutions | None:
+        """As `best`, far sooner but with no prices, for a region that is `runs`. None if rounding forbids."""
+        scale, plans = self.scale, np.empty(self.spend.shape)
+        rate, curvature = self._concave(region, scale)
+        if not clear_runs(
+            runs, float(region.budget), region.money, scale, self.spend, rate, 1 / curvature, plans
+        ):
+            return None
+        step = plans - self.spend
+        gain = np.einsum("pa,pa->p", step, rate - 0.5 * curvature * step)
+        return Solutions(plans, gain, gain, np.empty((len(plans), 0)))
 
     def movements(self, region: Region, nudged: list[Region]) -> FloatArray:
         """How the optimal plan moves as a convex region turns into each of `nudged`, per unit of money.

@@ -1,7 +1,7 @@
 """Choosing plans on a subset of the draws. Every way of valuing a plan goes through this interface."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference.folds import Folds
 from uncurse.planning.planners.objective import Objective
 from uncurse.planning.planners.tabulation import Tabulation
+from uncurse.response.by_period import PeriodSurface
 from uncurse.response.surface import Surface
 from uncurse.solver.local import LocalModel
 from uncurse.solver.region import Region
@@ -44,6 +45,16 @@ class Task:
         if self.price:
             totals, slopes = totals - self.price * spend.sum(axis=-1), slopes - self.price
         return (totals - self.today_total[draws] if self.objective.of_uplift else totals), slopes
+
+    def mean_of(self, draws: IntArray, weights: FloatArray) -> tuple["Task", IntArray, FloatArray]:
+        """A task, draws and weights that give the same weighted mean, from as few draws as will do."""
+        draws, weights = draws[weights > 0], weights[weights > 0]
+        mean = self.surface.mean_of(draws, weights) if isinstance(self.surface, PeriodSurface) else None
+        if mean is None:
+            return self, draws, weights
+        today_total = np.full(mean.n_draws, weights @ self.today_total[draws])
+        task = replace(self, surface=mean, today_total=today_total)
+        return task, np.arange(mean.n_draws), np.full(mean.n_draws, 1 / mean.n_draws)
 
     def keeps_today(self, region: Region) -> bool:
         return self.today is not None and region.allows(self.today)

@@ -48,11 +48,12 @@ class Climber:
         steps: int = _MOST_STEPS,
     ) -> Summit:
         """Climb the mean under weights on the draws, whatever the objective is."""
-        counted, separable = weights > 0, isinstance(self.task.surface, Curves)
+        task, draws, shares = self.task.mean_of(self.draws, weights)
+        separable = isinstance(task.surface, Curves)
 
         def mean(spend: FloatArray, _: IntArray) -> tuple[FloatArray, FloatArray]:
-            totals, slopes = self.task.net(spend[0], self.draws[counted])
-            return weights[None, counted] @ totals, weights[None, counted] @ slopes
+            totals, slopes = task.net(spend[0], draws)
+            return shares[None] @ totals, shares[None] @ slopes
 
         model, value = ascend(
             mean, start[None], region, separable=separable, tolerance=tolerance, max_steps=steps

@@ -16,6 +16,7 @@ from uncurse.planning.planners.objective import Objective
 from uncurse.planning.planners.scouting import scouted
 from uncurse.planning.planners.separable import SeparablePlanner
 from uncurse.progress import steps
+from uncurse.response.by_period import PeriodSurface
 from uncurse.response.curves import Curves
 from uncurse.solver.ascent import ascend
 from uncurse.solver.local import LocalModel, tangent_gain
@@ -96,7 +97,7 @@ class ClimbingPlanner(Planner):
             )
 
         spend, totals = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws)
-        size = int(np.clip(2**13 // len(start), 64, 512))
+        size = int(np.clip(2**17 // len(start), 64, 512))
         blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // size))
         for draws, model, values in steps(in_order(solve, blocks), "Planning under each draw", len(blocks)):
             spend[draws], totals[draws] = model.spend, values
@@ -139,6 +140,15 @@ class ClimbingPlanner(Planner):
         )
         return (best if best is summit else climber.climb(best.spend, region, FULL)), bound
 
+    def _tangent_bound(self, summit: Summit, region: Region, draws: IntArray) -> float:
+        """A bound on the summit's weighted mean that is tight where few of the draws are S-shaped."""
+        task, kept, shares = self.task.mean_of(draws, summit.weights)
+        if task is self.task or not isinstance(task.surface, PeriodSurface):
+            return np.inf
+        totals, slopes = task.net(summit.spend, kept)
+        on_tangent = shares @ totals + tangent_gain(summit.spend, shares @ slopes, region)
+        return float(on_tangent + task.surface.above_tangent(summit.spend))
+
     def _relaxed(
         self, summit: Summit, region: Region, draws: IntArray, size: float
     ) -> tuple[float, FloatArray]:
@@ -147,10 +157,13 @@ class ClimbingPlanner(Planner):
         if self._tables is None:
             assert self._envelope is not None
             region = region.unswitched()
+            near = self._tangent_bound(summit, region, draws)
+            if near <= summit.value + _GAP_SOUGHT * size:
+                return near, summit.spend
             # Any point of the envelope gives a bound, and over bursts even its top gives a loose one.
             relaxed = Climber(replace(task, surface=self._envelope), draws)
             top = relaxed.climb_mean(summit.weights, summit.spend, region, QUICK if self._in_bursts else FULL)
-            return top.value + tangent_gain(top.spend, top.model.slope[0], region), top.spend
+            return min(near, top.value + tangent_gain(top.spend, top.model.slope[0], region)), top.spend
         weights = np.zeros(task.surface.n_draws)
         weights[draws] = summit.weights
         table, error = self._tables.tabulation.weighted(weights, size)

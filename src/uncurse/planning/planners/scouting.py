@@ -24,9 +24,10 @@ _TOLERANCE, _MAX_STEPS = 1e-5, 60
 def scouted(task: Task, region: Region, start: FloatArray, draws: IntArray) -> list[FloatArray]:
     """Two allowed plans with a high mean over `draws`. `start` is an allowed plan."""
     few, channels = draws[:: -(-len(draws) // _N_DRAWS)], task.surface.arms.by_channel
+    mean, kept, shares = task.mean_of(draws, np.full(len(draws), 1 / len(draws)))
 
     def worth(plans: FloatArray) -> FloatArray:
-        responses = [task.surface.evaluate(plan, draws)[0].mean(axis=0) for plan in plans]
+        responses = [shares @ mean.surface.evaluate(plan, kept)[0] for plan in plans]
         return channels.total(np.array(responses) - task.price * plans)
 
     found = _climbed(task, region, _placings(task, region, start, few), few)

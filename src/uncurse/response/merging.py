@@ -1,0 +1,37 @@
+"""Means over draws that share their curves' shapes and differ only in height, as the built-in model's do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray, IntArray
+from uncurse.response.model import Channel
+
+_MOST_SHAPES = 0.5  # as a share of the draws; with more, merging saves too little
+
+
+def shapes_of(channel: Channel, n_draws: int) -> IntArray | None:
+    """For each draw, the first with the same carry-over and saturation. None if few are alike."""
+    curve = channel.saturation
+    parts = [part for part in (curve.scale, curve.shape, *channel.carryover.parameters) if len(part) > 1]
+    if any(len(np.unique(part[:, 0])) > _MOST_SHAPES * n_draws for part in parts):
+        return None
+    rows = np.hstack([np.zeros((n_draws, 1)), *parts])
+    _, first, kinds = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    return first[kinds.ravel()] if len(first) <= _MOST_SHAPES * n_draws else None
+
+
+def merged(channel: Channel, shapes: IntArray, draws: IntArray, weights: FloatArray, count: int) -> Channel:
+    """A channel of `count` draws whose plain mean is the weighted mean of `draws`. Spare ones are flat."""
+    curve, (kept, kinds) = channel.saturation, np.unique(shapes[draws], return_inverse=True)
+    height = np.zeros((count, curve.height.shape[1]))
+    np.add.at(height, kinds, count * weights[:, None] * curve.height.take(draws, axis=0, mode="clip"))
+
+    def of_kept(part: FloatArray) -> FloatArray:
+        return part[np.resize(kept, count)] if len(part) > 1 else part
+
+    return replace(
+        channel,
+        saturation=replace(curve, height=height, scale=of_kept(curve.scale), shape=of_kept(curve.shape)),
+        carryover=replace(channel.carryover, parameters=tuple(map(of_kept, channel.carryover.parameters))),
+    )

@@ -1,0 +1,60 @@
+"""Plans by period on draws that share a few shapes, of which some are S-shaped and some flat."""
+
+import numpy as np
+import pytest
+from builders import model
+
+import uncurse
+from uncurse.response.by_period import period_surface
+from uncurse.response.carryover import Carryover
+from uncurse.response.model import Channel
+from uncurse.response.saturation import GENTLE, Family, Saturation
+from uncurse.response.window import Window
+
+N_DRAWS = 200
+
+
+def averaged(seed, s_shaped, n_geos=1):
+    rng = np.random.default_rng(seed)
+    channels, chances = [], [(1 - s_shaped) / 2] * 2 + [s_shaped / 2] * 2
+    for name in "abc":
+        spend = rng.gamma(4, 25, (30, n_geos))
+        curve = Saturation(
+            Family.AVERAGED,
+            rng.lognormal(5, 0.4, (N_DRAWS, n_geos)) * (rng.random((N_DRAWS, 1)) < 0.9),
+            rng.choice([80.0, 200.0], (N_DRAWS, 1)) * rng.uniform(0.8, 1.2, n_geos),
+            rng.choice([GENTLE, 1.0, 2.0, 3.0], (N_DRAWS, 1), p=chances),
+        )
+        carryover = Carryover("geometric", (rng.choice([0.1, 0.5], (N_DRAWS, 1)),), 3)
+        channels.append(Channel(name, spend, spend, curve, carryover))
+    geos = tuple("nsew"[:n_geos]) * (n_geos > 1)
+    return model(*channels, geos=geos, multiplier=rng.uniform(0.5, 2, (1, 1, 30)), multiplier_recurs=True)
+
+
+@pytest.mark.parametrize("n_geos", [1, 2])
+def test_merged_draws_have_the_same_weighted_mean(n_geos):
+    surface, rng = (
+        period_surface(averaged(0, 0.2, n_geos), Window(4), by_month=False),
+        np.random.default_rng(1),
+    )
+    draws, weights, spend = np.arange(1, N_DRAWS, 2), rng.dirichlet(np.ones(100)), rng.gamma(1, 100, 12)
+    for whole in (surface, surface.envelope()):
+        mean = whole.mean_of(draws, weights)
+        assert mean.n_draws <= 16
+        for merged, each in zip(mean.total(spend), whole.total(spend, draws), strict=True):
+            assert merged.mean(axis=0) == pytest.approx(weights @ each, rel=1e-10)
+
+
+@pytest.mark.parametrize(("seed", "n_geos"), [(0, 1), (1, 2)])
+def test_no_plan_passes_the_tangent_by_more_than_is_stated(seed, n_geos):
+    surface = period_surface(averaged(seed, 0.9, n_geos), Window(2), by_month=False)
+    mean, rng = surface.mean_of(np.arange(N_DRAWS), np.full(N_DRAWS, 1 / N_DRAWS)), np.random.default_rng(0)
+    here, plans = rng.uniform(0, 10, 6), rng.uniform(0, 300 * n_geos, (200, 6))
+    total, slope = (part.mean(axis=0) for part in surface.total(here))
+    excess = max(surface.total(plan)[0].mean() - total - slope @ (plan - here) for plan in plans)
+    assert 0.3 * mean.above_tangent(here) < excess <= mean.above_tangent(here)
+
+
+@pytest.mark.parametrize("objective", ["mean", "cvar10"])
+def test_a_few_s_shaped_draws_leave_the_proof_tight(objective):
+    assert uncurse.optimize(averaged(2, 0.05), by="period", periods=6, objective=objective).solver_gap < 1e-4
