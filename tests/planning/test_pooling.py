@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import uncurse
-from uncurse.planning.pooling.factors import pooling_of
-from uncurse.planning.pooling.returns import pooled_returns
+from uncurse.planning.pooling.factors import Knowledge, pooling_of
+from uncurse.planning.pooling.priors import Likelihoods, SharedPrior
+from uncurse.planning.pooling.returns import Measured
 from uncurse.planning.settings import Settings
 from uncurse.response.effect_prior import EffectPrior
 from uncurse.response.source import Source
@@ -28,7 +29,13 @@ def lines(returns, **options):
 
 def factors(returns, prior=None, **options):
     curves = lines(returns, **options)
-    return pooling_of(curves, curves, prior).factors
+    return pooling_of(curves, curves, Knowledge(prior)).factors
+
+
+def pooled_returns(returns, log_prior):
+    measured = Measured.of(returns, log_prior)
+    trusted = Likelihoods(measured.likelihood, 0 * measured.likelihood, np.zeros((1, len(returns))))
+    return measured.toward_each_other(SharedPrior.of(trusted, returns.shape[1], None).densities)
 
 
 def log_normal(medians, sds, n_draws=4000, seed=0):
@@ -128,7 +135,9 @@ def test_a_dark_channel_is_pooled_at_its_usual_spend_if_it_has_one():
     curves.arms = replace(curves.arms, usual=curves.arms.current)
     assert (pooling_of(curves, curves).factors[:, 2] == 1).all()
     curves.arms = replace(curves.arms, usual=np.ones(3))
-    assert pooling_of(curves, curves, slopes=0 * returns).factors == pytest.approx(factors(returns))
+    assert pooling_of(curves, curves, today=(0 * returns, 0 * returns)).factors == pytest.approx(
+        factors(returns)
+    )
 
 
 @pytest.mark.parametrize(
@@ -164,12 +173,12 @@ def test_factors_are_positive_and_owe_nothing_to_units_or_order(seed, n_draws, n
     returns = log_normal(rng.lognormal(0, sd, n_channels), sd, n_draws, seed)
     returns[:, 1:] *= rng.choice([1, 1, 1, 1, 0, -1], returns[:, 1:].shape) if seed % 2 else 1
     curves, unit = lines(returns), 2.0**-30
-    found = pooling_of(curves, curves, prior, returns).factors
+    followers = (None, (), curves.arms.channels)[seed % 3]
+    found = pooling_of(curves, curves, Knowledge(prior, followers), (returns, returns)).factors
     assert np.isfinite(found).all()
     assert (found > 0).all()
-    other = pooling_of(
-        curves, curves, prior and tuple(unit * np.array(prior)), unit * returns[:, ::-1]
-    ).factors
+    known = Knowledge(prior and tuple(unit * np.array(prior)), followers)
+    other = pooling_of(curves, curves, known, (unit * returns[:, ::-1],) * 2).factors
     if seed % 2 == 0:  # zeros are tied, and ties may be broken either way
         assert other[:, ::-1] == pytest.approx(found, rel=1e-6)
 

@@ -12,7 +12,8 @@ from uncurse.errors import InputError
 from uncurse.inference.folds import Folds
 from uncurse.planning.planners.base import Task
 from uncurse.planning.planners.objective import Objective
-from uncurse.planning.pooling.factors import Pooling, pooling_of
+from uncurse.planning.pooling.factors import Pooling
+from uncurse.planning.pooling.reading import pooled_reading, pools_by_default, with_findings
 from uncurse.planning.rules.constraints import Constraints
 from uncurse.planning.rules.limits import Limit, limits_of, other_periods
 from uncurse.planning.rules.ranges import Range
@@ -25,9 +26,6 @@ from uncurse.response.surface import Surface
 
 if TYPE_CHECKING:
     from uncurse.planning.rules.schema import Rules
-
-# These tools give each channel its own wide prior. Robyn has no posterior, and a table has no known origin.
-_POOLED_BY_DEFAULT = ("PyMC-Marketing", "Meridian", "mmm-framework")
 
 
 @dataclass(frozen=True)
@@ -83,21 +81,22 @@ class Problem:
         rules = rules_of(settings)
         surface, today_surface, frequencies = surfaces(source, settings, rules.channels if rules else {})
         current = surface.arms.current
-        response, slopes = (None, None) if current is None else today_surface.evaluate(current)
+        at_today = None if current is None else today_surface.evaluate(current)
+        response = None if at_today is None else at_today[0]
         if isinstance(source, MediaModel) and isinstance(settings.today, Mapping):
             # Returns are alike where the business has been spending, whatever plan is compared with.
             usual = surfaces(source, replace(settings, today=None), rules.channels if rules else {})[1]
-            pooling = _pooling(source, usual, settings, None)
+            pooling = pooled_reading(source, usual, settings, None)
         else:
-            pooling = _pooling(source, today_surface, settings, slopes)
+            pooling = pooled_reading(source, today_surface, settings, at_today)
         today = current if surface is today_surface else None
         if pooling is None and settings.pool is not None and surface.source.is_pooled:
             surface = _noting_its_own_pooling(surface, settings.pool)
-        if pooling and settings.pool is None and _pools_by_default(surface, settings):
+        if pooling and settings.pool is None and pools_by_default(surface, settings):
             settings = replace(settings, pool=True)
         fitted = surface
         if pooling and settings.pool and current is not None and response is not None:
-            surface = rescaled(fitted, pooling.factors)
+            surface = with_findings(rescaled(fitted, pooling.factors), pooling)
             response = (
                 surface.evaluate(current)[0] if fitted.channels_interact else response * pooling.factors
             )
@@ -174,11 +173,6 @@ def rules_of(settings: Settings) -> "Rules | None":
     return read_rules(settings.rules, settings.goal)
 
 
-def _pools_by_default(surface: Surface, settings: Settings) -> bool:
-    """A replay stays as fitted, so that its figures equal the source tool's."""
-    return surface.source.tool.startswith(_POOLED_BY_DEFAULT) and not settings.history
-
-
 def _noting_its_own_pooling(surface: Surface, pool: bool) -> Surface:
     note = "this model pooled its channels' returns as it was fitted"
     if pool:
@@ -188,27 +182,6 @@ def _noting_its_own_pooling(surface: Surface, pool: bool) -> Surface:
     noted = copy(surface)
     noted.source = replace(surface.source, notes=(note, *surface.source.notes))
     return noted
-
-
-def _pooling(
-    source: MediaModel | Surface, surface: Surface, settings: Settings, slopes: FloatArray | None
-) -> Pooling | None:
-    """None for the built-in model, whose prior has pooled already."""
-    if settings.lift_tests is not None or settings.follows_demand is not None:
-        raise InputError("--lift-tests and --follows-demand are for fitting a history. Leave them out.")
-    if surface.source.is_pooled and settings.pool_prior is None:
-        return None
-    prior = None
-    if settings.pool_prior is not None:
-        low, high = np.divide(settings.pool_prior, settings.value_per_unit or 1.0).tolist()
-        prior = low, high
-    pooling = pooling_of(source, surface, prior, slopes)
-    if pooling is None and (settings.pool or prior):
-        raise InputError(
-            "There is nothing to pool: that takes several draws, and two channels with current spend of "
-            "which one pays. Leave out --pool and --pool-prior."
-        )
-    return pooling
 
 
 def _objective(settings: Settings, goal: Goal | None, arms: Arms) -> Objective:

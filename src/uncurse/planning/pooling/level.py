@@ -5,9 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from uncurse.arrays import FloatArray, ratio
+from uncurse.arrays import FloatArray, IntArray, ratio
 
-_FORM_ERROR = 0.2  # the SD, in log return, of the error that a curve's form gives all channels alike
+FORM_ERROR = 0.2  # the SD, in log return, of the error that a curve's form gives all channels alike
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -30,8 +30,13 @@ def _restoring(fitted: FloatArray, pooled: FloatArray) -> float:
     return float((before / after) ** max(1 - fitted.sum(axis=0).var() / apart, 0))
 
 
+def evenly_spread(counts: IntArray) -> FloatArray:
+    """Numbers between 0 and 1 that fill that span evenly over any run of counts."""
+    return (0.5 + counts * _GOLDEN) % 1
+
+
 @lru_cache(maxsize=4)
 def _form_errors(n_draws: int) -> FloatArray:
     """Log-normal quantiles, in an order that spreads them evenly over any run of draws."""
-    normal = NormalDist(0, _FORM_ERROR)
-    return np.exp([normal.inv_cdf((0.5 + draw * _GOLDEN) % 1) for draw in range(n_draws)])
+    normal = NormalDist(0, FORM_ERROR)
+    return np.exp([normal.inv_cdf(share) for share in evenly_spread(np.arange(n_draws)).tolist()])

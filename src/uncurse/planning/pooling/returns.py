@@ -7,55 +7,69 @@ depend on each other. `docs/pooling.md` has the method and its limits.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.numerics.compiling import kernel
-
-# Returns are placed at asinh(return / knee): the logarithm of a usual return, and defined for any other.
-_KNEE = 0.1  # of the typical return
-_STEP, _LOWEST, _N_BINS = 0.1, -3.0, 112
-_PLACES = _LOWEST + _STEP * (np.arange(_N_BINS) + 0.5)
-
-_LEVELS = np.arange(-2.0, 1.55, 0.1)  # from the typical return
-_LEVEL_SD = 1.0
-_SPREADS = np.geomspace(0.1, 1.6, 7)
-_USUAL_SPREAD, _SPREAD_SD = 0.35, 0.9  # the median, and the SD of the logarithm
-_TAIL = 4.0  # degrees of freedom
-_N_GROUPS = 24  # draws that share one level and spread
+from uncurse.planning.pooling.scale import KNEE, LOWEST, N_BINS, PLACES, STEP
 
 _MOST_WEIGHT = 30.0  # times the median draw's
 _WIDEST = 1.0  # the SD up to which pooled draws are spread back; draws on both sides of zero have more
 _KNOWN = 0.03  # an SD in log return under which a channel is left exactly as it is
-_Z90 = 1.6448536269514722
 
 
-def pooled_returns(
-    returns: FloatArray, log_prior: FloatArray, stated: tuple[float, float] | None = None
-) -> FloatArray:
-    """Each draw's marginal returns under the pooled prior, or under a `stated` 90% range.
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """What a model's data say of each channel's marginal return. Arrays have shape (channel, draw).
 
-    Parameters
+    Attributes
     ----------
-    returns
-        Shape (channel, draw). Some channel must have a positive mean.
-    log_prior
-        The log density, up to a constant for each channel, of the prior to take out, on the logarithm of
-        the return. Shape (channel, draw). A row of NaN takes nothing out.
+    weights
+        On the draws, to take out the model's own prior.
+    shared
+        The part of each draw's place that is an error of all channels, shape (draw,).
     """
-    means = returns.mean(axis=1)
-    knee = _KNEE * np.median(means[means > 0])
-    places = np.arcsinh(returns / knee)
-    weights = _without_prior(returns / knee, log_prior)
-    if stated:
-        moved = _toward_range(places, weights, np.arcsinh(np.array(stated) / knee))
-    else:
-        shared = _shared_error(places)
-        places -= shared
-        moved = _widened(_toward_each_other(_Binned.of(places, weights)), places) + shared
-    return np.where(places.std(axis=1, keepdims=True) < _KNOWN, returns, knee * np.sinh(moved))
+
+    returns: FloatArray
+    knee: float
+    places: FloatArray
+    weights: FloatArray
+    shared: FloatArray
+
+    @classmethod
+    def of(cls, returns: FloatArray, log_prior: FloatArray) -> "Measured":
+        """Some channel's mean return must be positive.
+
+        `log_prior` is the log density, up to a constant for each channel, of the prior to take out, on the
+        logarithm of the return. A row of NaN takes nothing out.
+        """
+        means = returns.mean(axis=1)
+        knee = float(KNEE * np.median(means[means > 0]))
+        places = np.arcsinh(returns / knee)
+        return cls(returns, knee, places, _without_prior(returns / knee, log_prior), _shared_error(places))
+
+    @cached_property
+    def _apart(self) -> "_Binned":
+        return _Binned.of(self.places - self.shared, self.weights)
+
+    @property
+    def likelihood(self) -> FloatArray:
+        """Shape (channel, bin), up to a constant for each channel."""
+        return self._apart.mass
+
+    def toward_each_other(self, priors: FloatArray) -> FloatArray:
+        """The returns under pooled priors (group, bin), which take the draws in turn."""
+        places = self._apart.places
+        return self._returns_at(_widened(self._apart.moved(priors[None]), places) + self.shared, places)
+
+    def toward_range(self, centre: float, sd: float) -> FloatArray:
+        """The returns under a normal prior on their places."""
+        return self._returns_at(_toward_range(self.places, self.weights, centre, sd**-2), self.places)
+
+    def _returns_at(self, moved: FloatArray, places: FloatArray) -> FloatArray:
+        return np.where(places.std(axis=1, keepdims=True) < _KNOWN, self.returns, self.knee * np.sinh(moved))
 
 
 def _without_prior(scaled: FloatArray, log_prior: FloatArray) -> FloatArray:
@@ -91,9 +105,9 @@ class _Binned:
 
     @classmethod
     def of(cls, places: FloatArray, weights: FloatArray) -> "_Binned":
-        bins = np.clip((places - _LOWEST) / _STEP, 0, _N_BINS - 1).astype(np.int64)
-        bins = (bins + _N_BINS * np.arange(len(places))[:, None]).ravel()
-        counts = np.bincount(bins, minlength=len(places) * _N_BINS).reshape(-1, _N_BINS)
+        bins = np.clip((places - LOWEST) / STEP, 0, N_BINS - 1).astype(np.int64)
+        bins = (bins + N_BINS * np.arange(len(places))[:, None]).ravel()
+        counts = np.bincount(bins, minlength=len(places) * N_BINS).reshape(-1, N_BINS)
         mass = np.bincount(bins, weights.ravel(), counts.size).astype(float, copy=False)
         return cls(places, counts, mass.reshape(counts.shape))
 
@@ -121,37 +135,18 @@ def _move(
         prior, own, ranked = priors[channel % len(priors)], mass[channel], order[channel]
         for group in range(n_groups):
             total[group] = below[group] = at[group] = passed[group] = 0
-            for b in range(_N_BINS):
+            for b in range(N_BINS):
                 total[group] += own[b] * prior[group, b]
         for rank in range(n_draws):
             group = ranked[rank] % n_groups
             wanted, b = (rank + 0.5) / n_draws * total[group], at[group]
-            while b < _N_BINS - 1 and below[group] + own[b] * prior[group, b] < wanted:
+            while b < N_BINS - 1 and below[group] + own[b] * prior[group, b] < wanted:
                 below[group] += own[b] * prior[group, b]
                 passed[group] += counts[channel, b]
                 b += 1
             at[group] = b
             within = int((wanted - below[group]) / (own[b] * prior[group, b]) * counts[channel, b])
             moved[channel, ranked[rank]] = places[channel, ranked[min(passed[group] + within, n_draws - 1)]]
-
-
-@cache
-def _pooled_priors() -> tuple[FloatArray, FloatArray]:
-    """A Student-t over the bins for each level and spread, and the log prior odds of each."""
-    spread, level = (each.reshape(-1, 1) for each in np.meshgrid(_SPREADS, _LEVELS, indexing="ij"))
-    distance = (_PLACES - np.arcsinh(np.exp(level) / _KNEE)) / spread
-    density = (1 + distance**2 / _TAIL) ** (-(_TAIL + 1) / 2) / spread
-    odds = -0.5 * ((level / _LEVEL_SD) ** 2 + (np.log(spread / _USUAL_SPREAD) / _SPREAD_SD) ** 2)
-    return density, odds.ravel()
-
-
-def _toward_each_other(binned: _Binned) -> FloatArray:
-    priors, log_odds = _pooled_priors()
-    log_odds = log_odds + np.log(binned.mass @ priors.T).sum(axis=0)
-    running = np.exp(log_odds - log_odds.max()).cumsum()
-    n_groups = min(_N_GROUPS, binned.places.shape[1])
-    picks = np.searchsorted(running, running[-1] * (np.arange(n_groups) + 0.5) / n_groups)
-    return binned.moved(priors[None, picks])
 
 
 def _widened(moved: FloatArray, places: FloatArray) -> FloatArray:
@@ -168,15 +163,14 @@ def _widened(moved: FloatArray, places: FloatArray) -> FloatArray:
     return wider + (np.arcsinh(target / np.sqrt(up * down)) + 0.5 * np.log(down / up))[:, None]
 
 
-def _toward_range(places: FloatArray, weights: FloatArray, ends: FloatArray) -> FloatArray:
+def _toward_range(places: FloatArray, weights: FloatArray, centre: float, precision: float) -> FloatArray:
     """Apply a normal prior in two parts: as much as the draws can bear by weight, and the rest by formula.
 
     Weights alone could not take a channel beyond its furthest draw, however firm the prior.
     """
-    centre, precision = ends.mean(), (2 * _Z90 / (ends[1] - ends[0])) ** 2
-    reach = ((places - centre) ** 2).mean(axis=1, keepdims=True) + _STEP**2
+    reach = ((places - centre) ** 2).mean(axis=1, keepdims=True) + STEP**2
     gentle = np.minimum(precision, 1 / reach)
-    priors = np.exp(np.maximum(-0.5 * gentle * (_PLACES - centre) ** 2, -50))
+    priors = np.exp(np.maximum(-0.5 * gentle * (PLACES - centre) ** 2, -50))
     moved = _Binned.of(places, weights).moved(priors[:, None])
     mean = moved.mean(axis=1, keepdims=True)
     kept = 1 / (1 + (precision - gentle) * moved.var(axis=1, keepdims=True))

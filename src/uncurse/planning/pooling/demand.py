@@ -1,0 +1,68 @@
+"""What an imported model's history says of a return, if the channel's spend followed demand.
+
+The bias is the built-in model's: a partial correlation with unrecorded demand, which in standard errors of
+the effect is `r / sqrt(1 - r²)` times the root of the number of observations (Cinelli and Hazlett, 2020).
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.formats.histories.channel_names import chances_by_name
+from uncurse.model.bias import HABITS, biases, by_habit
+from uncurse.model.priors import Priors
+from uncurse.planning.pooling.scale import EDGES, PLACES
+from uncurse.response.model import MediaModel
+from uncurse.response.surface import Surface
+
+_USUAL_PERIODS = 104  # taken for curves, which come without their history
+_SIZES = np.linspace(0, 3.5, 141)
+_LEAST_UNIT = 1e-6
+
+
+def chances_of_bias(names: Sequence[str], stated: Sequence[str] | None, untested: FloatArray) -> FloatArray:
+    """By habit and channel. `untested` is the chance that no experiment lies behind a channel's prior."""
+    if stated is not None:
+        return np.tile([float(name in stated) for name in names], (len(HABITS), 1))
+    return by_habit(chances_by_name(names, Priors()), Priors()) * untested
+
+
+def n_observations(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray:
+    """Behind each channel's effect. Spend that differs between geos has every geo's evidence."""
+    counts = {}
+    if isinstance(source, MediaModel):
+        for channel in source.channels:
+            spend = channel.spend[source.n_lead_in :]
+            counts[channel.name] = len(spend) * _telling_geos(spend)
+    return np.array([counts.get(name, _USUAL_PERIODS) for name in names])
+
+
+def _telling_geos(spend: FloatArray) -> float:
+    """From 1, where all geos move in step, to their number."""
+    spend = spend[:, spend.any(axis=0)]
+    if spend.shape[1] < 2:
+        return 1.0
+    changes = spend / spend.mean(axis=0) - 1
+    local = changes.var(axis=1).mean() / ((changes**2).mean() + 1e-12)
+    return float(1 + local * spend.shape[1])
+
+
+def if_biased(likelihood: FloatArray, unit: float) -> FloatArray:
+    """The likelihood of a true return in each bin, from that of the measured one.
+
+    `unit` is the bias, in knees, of a size of 1. A true return is not negative.
+    """
+    seen = np.flatnonzero(likelihood)
+    edges = np.sinh(EDGES[seen[0] : seen[-1] + 2, None])
+    below = np.interp((edges - np.sinh(PLACES)) / max(unit, _LEAST_UNIT), _SIZES, _share_below())
+    return likelihood[seen[0] : seen[-1] + 1] @ np.diff(below, axis=0) * (PLACES > 0)
+
+
+@cache
+def _share_below() -> FloatArray:
+    """The distribution function of a bias's size, at `_SIZES`."""
+    kinds, middles = biases(), (_SIZES[1:] + _SIZES[:-1])[:, None] / 2
+    density = np.exp(-0.5 * ((middles - kinds.size) / kinds.size_sd) ** 2) @ (kinds.chance / kinds.size_sd)
+    return np.append(0, density.cumsum() / density.sum())
