@@ -195,3 +195,15 @@ def test_a_bundler_that_aborts_is_an_error_and_leaves_nothing_behind(tmp_path):
     assert (code, "Traceback" in err) == (2, False)
     assert "Error: Cannot bundle the page's chart library" in err
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"plan.html": "earlier"}
+
+
+def test_a_chart_that_cannot_be_drawn_is_an_error_too(tmp_path):
+    body = """
+    import builders, uncurse
+    chart = uncurse.optimize(builders.problem_p()).chart("allocation")
+    resource.setrlimit(resource.RLIMIT_AS, (8 * 2**30,) * 2)
+    chart.save("chart.svg")
+    """
+    code, _, err = run(body, tmp_path)
+    assert (code, "Traceback" in err, list(tmp_path.iterdir())) == (2, False, [])
+    assert "Error: Cannot draw the chart" in err

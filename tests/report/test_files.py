@@ -7,12 +7,13 @@ import sys
 
 import numpy as np
 import pandas as pd
+import platformdirs
 import pytest
 from builders import problem_p
 
 import uncurse
 from uncurse.cli.app import main
-from uncurse.report import html
+from uncurse.report import vega
 from uncurse.report.numbers import amount
 
 
@@ -96,8 +97,8 @@ def test_an_unknown_format_or_a_result_without_a_report_is_refused(made, tmp_pat
 def test_the_chart_library_is_kept_on_disk_where_that_is_possible(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     for folder in (tmp_path / "file" / "impossible", tmp_path / "cache"):
-        monkeypatch.setattr(html, "user_cache_path", lambda name, folder=folder: folder)
-        script = html._library.__wrapped__()
+        monkeypatch.setattr(platformdirs, "user_cache_path", lambda name, folder=folder: folder)
+        script = vega.library.__wrapped__()
         assert "vegaEmbed" in script
     (kept,) = (tmp_path / "cache").iterdir()
     assert kept.read_text(encoding="utf-8") == script

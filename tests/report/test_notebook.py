@@ -27,7 +27,7 @@ def test_names_stay_text_in_a_notebook(made, names):
 @pytest.mark.parametrize(
     ("kind", "charts"),
     [
-        ("plan", ["allocation", "next_dollar", "returns", "ladder", "gain", "curves", "frontier"]),
+        ("plan", ["allocation", "frontier", "next_dollar", "returns", "ladder", "gain", "curves"]),
         ("score", ["allocation", "totals", "returns"]),
         ("frontier", ["frontier", "allocation"]),
         ("fit", ["roas", "returns", "fit", "contributions"]),

@@ -1,9 +1,11 @@
 """The pages, in a real browser."""
 
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
-from builders import MONEY, sampled
+from builders import MONEY, random_model, sampled
 from playwright.sync_api import sync_playwright
 
 import uncurse
@@ -79,10 +81,10 @@ def test_a_plan_opens_with_its_verdict_and_keeps_its_order(show, made):
     assert not [word for word in ("prior", "draw", "posterior", "uplift", "pool") if word in said]
     assert texts(page, "h2")[:9] == [
         "Today against the plan",
+        "What if the budget changes?",
         "Does the next dollar pay?",
         "How much of the gain is real?",
         "What each channel brings",
-        "What if the budget changes?",
         "What the rules cost",
         "What to test next",
         "Health of the model and the plan",
@@ -160,7 +162,7 @@ def test_print_unfolds_short_tables_and_drops_the_control(show, made):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     assert page.is_visible("[aria-label='By geo']")
-    assert not page.is_visible("[aria-label='Plan by channel and geo']")
+    assert page.locator("[aria-label='Spend by geo and channel']:visible").count() == 2
     assert not page.is_visible("#budget")
 
 
@@ -168,3 +170,70 @@ def test_a_models_warning_opens_the_page_and_its_checks_are_listed(show, made):
     page = show(made("plan_rivals"))
     assert texts(page, "header .warning") == ["Warning. <b>Stale."]
     assert texts(page, ".facts div:has-text('Largest R-hat') dd") == ["1.234"]
+
+
+def test_a_weekly_plan_shows_every_channel_in_every_week_on_screen_and_on_paper(show):
+    model = random_model(0, n_channels=8, n_draws=4)
+    page, table = show(plan := uncurse.optimize(model, by="period", periods=40)), ".matrix"
+    channels, shown = texts(page, f"{table} th")[2:], rows(page, table)
+    assert len(plan.channels) > 300
+    assert {
+        (c, period): cell for period, row in shown.items() for c, cell in zip(channels, row[1:], strict=True)
+    } == {(arm.channel, arm.period): amount(arm.spend) for arm in plan.channels}
+    page.locator(table).evaluate("box => box.scrollTop = 400")
+    top = page.locator(table).bounding_box()["y"]
+    assert page.locator(f"{table} th").last.bounding_box()["y"] == pytest.approx(top, abs=1)
+    assert page.get_attribute("#budget", "max") == "10"
+    page.emulate_media(media="print")
+    assert page.locator(table).evaluate("box => box.scrollHeight <= box.clientHeight + 1")
+
+
+@pytest.mark.parametrize(
+    "start", ["Paid Search - Google - ", "Paid Search - Google - Exact match only - " * 3]
+)
+def test_on_a_phone_labels_differ_and_no_text_is_cut(show, start):
+    curves = uncurse.Curves.from_grid(
+        (spend := np.linspace(0, 100, 11)),
+        np.random.default_rng(0).uniform(5, 9, (30, 3, 1)) * spend**0.5,
+        channels=[start + end for end in ("Brand", "Generic", "Shopping")],
+        current=[30, 30, 30],
+        source=replace(MONEY, outcome="net revenue after returns and discounts"),
+    )
+    page = show(uncurse.optimize(curves, 100), PHONE)
+    labels = texts(page, "[data-chart=allocation] .role-axis-label text")
+    assert all(sum(end in label for label in labels) == 1 for end in ("Brand", "Generic", "Shopping"))
+    edges = page.locator("svg text").evaluate_all(
+        "all => all.map(text => text.getBoundingClientRect()).flatMap(box => [box.left, box.right])"
+    )
+    assert 0 <= min(edges) < max(edges) <= PHONE["width"]
+    assert not [title for title in texts(page, ".role-axis-title text") if "…" in title]
+
+
+def test_the_contents_lead_to_the_slider_which_gives_its_percentage(show, made):
+    page = show(made("plan"))
+    assert "next dollar" in texts(page, "header .details p")[-1]
+    page.click("nav >> text=What if the budget changes?")
+    assert 0 < page.locator("#budget").bounding_box()["y"] < 300
+    page.press("#budget", "ArrowRight")
+    assert texts(page, ".slider .note")[0] == "+5% on the plan"
+
+
+def test_a_page_explains_the_words_that_it_uses_and_no_others(show, made):
+    assert {"Draw", "Default floor and cap"} <= set(texts(show(made("plan")), "#part-words dt"))
+    assert "Default floor and cap" not in texts(show(made("choice")), "#part-words dt")
+
+
+def test_a_frontier_marks_its_answer_and_its_stack_gives_values(show, made):
+    page, frontier = show(made("frontier")), made("frontier")
+    marks = [text for text in texts(page, "[data-chart=frontier] svg text") if "Most profitable" in text]
+    assert {mark.rpartition(" ")[2] for mark in marks} == {amount(frontier.best_budget)}
+    page.locator("[data-chart=allocation] .mark-rect path").nth(4).hover()
+    point, (where, *shares) = frontier.points[4], page.inner_text("#vg-tooltip-element").splitlines()
+    assert where == f"At {amount(point.budget)}"
+    assert set(shares) == {f"{name}: {spend / point.spent:.1%}" for name, spend in point.spend.items()}
+
+
+def test_a_portfolio_opens_with_its_disappointment(show, made):
+    level = made("portfolio").levels[1]
+    headline = texts(show(made("portfolio")), ".answer p")[0]
+    assert headline.endswith(f"disappoint by {amount(level.claimed - level.delivered)}.")

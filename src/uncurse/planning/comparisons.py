@@ -70,14 +70,14 @@ def against_todays_mix(problem: Problem, region: Region, valuation: Valuation) -
     total = float(spend.sum()) if goal else region.budget
     mix = today * total / today.sum()
     if not region.allows(mix):
-        mix = _nearest(mix, replace(region, budget=total), spend)
+        mix = nearest_allowed(mix, replace(region, budget=total), spend)
     if np.abs(mix - today).sum() <= 2 * _NOTICEABLE * total:
         return None
     response = problem.task.surface.evaluate(mix, valuation.draws)[0]
     return _compared(problem, valuation, mix, response, is_today=False)
 
 
-def _nearest(wanted: FloatArray, region: Region, allowed: FloatArray) -> FloatArray:
+def nearest_allowed(wanted: FloatArray, region: Region, allowed: FloatArray) -> FloatArray:
     """Of the allowed plans that spend the most, the least far by squared change over each arm's size."""
     size = wanted + 0.01 * wanted.mean() + 1e-300
     knots = np.column_stack([region.lower, region.upper])[None]

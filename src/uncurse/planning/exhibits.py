@@ -8,6 +8,7 @@ from uncurse.arrays import FloatArray, ratio
 from uncurse.errors import InfeasiblePlan
 from uncurse.inference.estimate import interval
 from uncurse.parallel import in_order, single_threaded_blas
+from uncurse.planning.comparisons import nearest_allowed
 from uncurse.planning.frontiers import point_at
 from uncurse.planning.planners.selection import planner_for
 from uncurse.planning.problem import Problem
@@ -82,7 +83,7 @@ def _nearby_plans(problem: Problem, plan: Plan) -> list[FrontierPoint]:
         and problem.task.objective.kind == "mean"
         and len(problem.arms) <= 200
     )
-    n_steps = 2 if not quick else 10 if plan.n_draws * len(problem.arms) <= _QUICK_CELLS else 5
+    n_steps = 10 if quick and plan.n_draws * len(problem.arms) <= _QUICK_CELLS else 5
     for step in (*range(-n_steps, 0), *range(1, n_steps + 1)) if plan.budget else ():
         budget = plan.budget * (1 + 0.5 * step / n_steps)
         with suppress(InfeasiblePlan):
@@ -105,5 +106,13 @@ def _nearby_plans(problem: Problem, plan: Plan) -> list[FrontierPoint]:
         np.max([r.upper for r, _ in allowed], axis=0),
     )
     planner = planner_for(problem.task, Region.box(lower, upper, plan.budget))
-    others = in_order(lambda opening: point_at(problem, planner, *opening, plan.context), allowed)
-    return sorted([own, *others], key=lambda point: point.budget)
+
+    def solved(opening: tuple[Region, FloatArray]) -> FrontierPoint:
+        """Placing bursts takes most of the time of a plan by period, so they start as planned."""
+        region, start = opening
+        scaled = np.array([arm.spend for arm in plan.channels]) * region.budget / plan.budget
+        if problem.arms.periods:
+            start = nearest_allowed(scaled, region, start)
+        return point_at(problem, planner, region, start, plan.context, is_near=bool(problem.arms.periods))
+
+    return sorted([own, *in_order(solved, allowed)], key=lambda point: point.budget)

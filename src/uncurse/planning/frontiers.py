@@ -105,9 +105,21 @@ def _budgets(reach: Reach, given: Sequence[float] | None, n_points: int) -> list
 
 
 def point_at(
-    problem: Problem, planner: Planner, region: Region, start: FloatArray, context: Context
+    problem: Problem,
+    planner: Planner,
+    region: Region,
+    start: FloatArray,
+    context: Context,
+    *,
+    is_near: bool = False,
 ) -> FrontierPoint:
-    model = planner.near_best(region, start, choosing_folds(problem))
+    """The best plan in a region. If `start` is near it, no other start is sought."""
+    sample = choosing_folds(problem)
+    model = (
+        planner.several(region, start, sample[None])[0]
+        if is_near
+        else planner.near_best(region, start, sample)
+    )
     valuation = value(problem, planner, region, Optimum(model, None))
     spent = min(float(model.spend.sum()), region.budget)
     expected, net = uplifts(problem, valuation.held_total, valuation.draws, spent, context)

@@ -11,6 +11,7 @@ from uncurse.inference.estimate import Estimate
 from uncurse.report.numbers import amount, chance, share
 
 Values = Sequence[Any] | FloatArray
+_MATRIX_COLUMNS = 11
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ class Grid:
         Where those cut it short.
     n_main, rest
         How many rows deserve a line outside the workbook, if not all do, and a sentence on the others.
+    is_matrix
+        Whether the columns after the first are all of a kind, such as one for each channel.
     """
 
     name: str
@@ -110,6 +113,7 @@ class Grid:
     terminal_rows: int = 25
     n_main: int | None = None
     rest: str = ""
+    is_matrix: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -126,6 +130,13 @@ class Grid:
     @property
     def filled(self) -> list[Column]:
         return [column for column in self.columns if not column.is_empty]
+
+    def page_columns(self) -> list[list[Column]]:
+        """The columns of each table on a page. A matrix is cut into as many as it takes to fit on paper."""
+        first, *others = [column for column in self.filled if column.on_page]
+        n_tables = -(-len(others) // _MATRIX_COLUMNS) if self.is_matrix else 1
+        width = -(-len(others) // n_tables)
+        return [[first, *others[at * width : (at + 1) * width]] for at in range(n_tables)]
 
 
 @dataclass(frozen=True, eq=False)

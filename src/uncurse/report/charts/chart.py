@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -11,12 +11,14 @@ from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing, require_new_output
 from uncurse.names import listed
 from uncurse.report.text import plain
+from uncurse.report.vega import image
 
 Spec = dict[str, Any]
 
 # Blue against orange survives every common colour blindness; shape or position repeats what colour says.
 INK, MUTED, GREY, FAINT = "#17212e", "#566273", "#7d8897", "#e9ecf0"
 BLUE, PALE_BLUE, ORANGE, PALE_ORANGE = "#17579e", "#bcd5f0", "#b85400", "#f5c79c"
+GREEN = "#117733"  # for one line that is also named in words
 
 THEME: Spec = {
     "font": "Inter, Segoe UI, Helvetica Neue, Arial, sans-serif",
@@ -48,6 +50,7 @@ THEME: Spec = {
     },
     "text": {"color": INK, "fontSize": 12},
 }
+_FORMATS = (".png", ".svg", ".pdf", ".json")
 _SYMBOLS = {"dot": "circle", "ring": "circle", "diamond": "diamond", "band": "square"}
 _STROKES = {"line": "M-1,-.15H1V.15H-1Z", "dashes": "M-1,-.1H-.4V.1H-1ZM.4,-.1H1V.1H.4Z"}
 
@@ -104,19 +107,12 @@ class Chart:
         return f"data:image/svg+xml;base64,{b64encode(self._rendered('.svg')).decode()}"
 
     def _rendered(self, suffix: str) -> bytes:
-        import vl_convert
-
-        formats: dict[str, Callable[[Spec], bytes]] = {
-            ".png": lambda spec: vl_convert.vegalite_to_png(spec, scale=2),
-            ".svg": lambda spec: vl_convert.vegalite_to_svg(spec).encode(),
-            ".pdf": vl_convert.vegalite_to_pdf,
-            ".json": lambda spec: json.dumps(spec).encode(),
-        }
-        if suffix not in formats:
+        if suffix not in _FORMATS:
             raise InputError(
-                f"A chart cannot be saved as {suffix!r}. End its name in one of {listed(formats)}."
+                f"A chart cannot be saved as {suffix!r}. End its name in one of {listed(_FORMATS)}."
             )
-        return formats[suffix](self.to_dict())
+        spec = self.to_dict()
+        return json.dumps(spec).encode() if suffix == ".json" else image(spec, suffix[1:])
 
     def _repr_svg_(self) -> str:
         return self._rendered(".svg").decode()

@@ -1,11 +1,13 @@
 """Charts along a continuous axis: distributions, curves and series."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from uncurse.inference.estimate import Estimate
 from uncurse.report.charts.chart import BLUE, GREY, MUTED, PALE_BLUE, PALE_ORANGE, Key, Spec
-from uncurse.report.charts.marks import axis, bins, layer, literal, panel, threshold
+from uncurse.report.charts.marks import axis, bins, layer, panel, threshold
 from uncurse.report.numbers import amount, chance
 
 # Paul Tol's muted scheme, which stays distinct under colour blindness; grey is for "all others".
@@ -61,16 +63,26 @@ def band_keys(range_name: str, *, spread: bool) -> list[Key]:
     return [Key("Expected", "line", BLUE), *[Key(range_name, "band", PALE_BLUE)] * spread]
 
 
-def stack(x: Any, names: Sequence[str], values: Sequence[Any]) -> tuple[list[Spec], list[Key]]:
-    """Areas piled from zero, one for each of at most `MOST_COLORS` names, with their legend."""
-    layers, keys, floor = [], [], [0.0] * len(x)
+def stack(
+    x: Any, names: Sequence[str], values: Sequence[Any], *, at: Sequence[str], show: Callable[[float], str]
+) -> tuple[list[Spec], list[Key]]:
+    """Areas piled from zero, one for each of at most `MOST_COLORS` names, with their legend.
+
+    Dates are `datetime64`. The tip at each `x` opens with its `at`, and lists the values from the top down.
+    """
+    x = np.asarray(x)
+    x = x.astype("datetime64[ms]").astype(np.int64) if x.dtype.kind == "M" else x
+    layers, keys, floor = [], [], np.zeros(len(x))
     for name, series, color in zip(names, values, _PALETTE, strict=False):
-        top = [below + float(value) for below, value in zip(floor, series, strict=True)]
-        area = layer("area", {"color": color, "tooltip": literal(name)}, x=x, y=floor, y2=top)
-        layers.append(area)
+        layers.append(layer("area", {"color": color}, x=x, y=floor, y2=floor + series))
         keys.append(Key(name, "band", color))
-        floor = top
-    return layers, keys
+        floor = floor + series
+    edges = np.concatenate([x[:1], (x[:-1] + x[1:]) / 2, x[-1:]]).astype(x.dtype)
+    tips = [
+        "\n".join([where, *reversed([f"{name}: {show(v)}" for name, v in zip(names, column, strict=True)])])
+        for where, column in zip(at, np.transpose(values), strict=True)
+    ]
+    return [*layers, layer("rect", {"opacity": 0}, x=edges[:-1], x2=edges[1:], tips=tips)], keys
 
 
 def diagonal(low: float, high: float) -> Spec:

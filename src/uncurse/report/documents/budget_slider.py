@@ -6,12 +6,12 @@ from dataclasses import replace
 from uncurse.inference.estimate import Estimate
 from uncurse.planning.results.base import Context
 from uncurse.planning.results.frontier import FrontierPoint
-from uncurse.report.charts.chart import INK, ORANGE, Chart, Key, Spec
+from uncurse.report.charts.chart import GREEN, INK, ORANGE, Chart, Key, Spec
 from uncurse.report.charts.lines import TODAY_KEY, TODAY_LINE, band, band_keys
 from uncurse.report.charts.marks import axis, layer, panel
 from uncurse.report.document import Slider, Stop
 from uncurse.report.documents import planning_parts as parts
-from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
+from uncurse.report.grid import GROWTH, SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
 from uncurse.report.numbers import amount
 from uncurse.report.wording.terms import from_media, margin, range_name, valuing
 
@@ -49,13 +49,16 @@ def slider(
     today: Mapping[str, float] | None,
     start: float,
     home: str,
+    answer: Figure | None = None,
 ) -> Slider:
-    """A slider that opens at the budget nearest to `start`."""
+    """A slider that opens at the budget nearest to `start`. Its chart marks the budget in `answer`."""
     first = min(range(len(points)), key=lambda at: abs(points[at].budget - start))
     sizes = {arm: max(spend, today[arm] if today else 0) for arm, spend in points[first].spend.items()}
     rows = capped(rows, sizes, 15)
-    stops = [Stop(point.budget, _figures(point, context), totals(rows, point.spend)) for point in points]
-    chart = _chart(points, context, None if today is None else sum(today.values()), points[first].budget)
+    against = Figure(home, points[first].budget)
+    stops = [Stop(p.budget, _figures(p, context, against), totals(rows, p.spend)) for p in points]
+    now = None if today is None else sum(today.values())
+    chart = _chart(points, context, now, points[first].budget, answer)
     return Slider(stops, first, home, list(rows), None if today is None else totals(rows, today), chart)
 
 
@@ -67,9 +70,14 @@ def _net(point: FrontierPoint, context: Context) -> Estimate | None:
     return point.net_uplift
 
 
-def _figures(point: FrontierPoint, context: Context) -> list[Figure]:
+def _figures(point: FrontierPoint, context: Context, home: Figure) -> list[Figure]:
     unspent = point.budget - point.spent
-    note = f"{amount(unspent)} cannot be spent" * (unspent > 1e-6 * point.budget)
+    growth = point.budget / home.value - 1 if isinstance(home.value, float) and home.value else 0.0
+    remarks = [
+        f"{GROWTH.show(growth)} on {home.label}" * bool(growth),
+        f"{amount(unspent)} cannot be spent" * (unspent > 1e-6 * point.budget),
+    ]
+    note = "; ".join(filter(None, remarks))
     return known(
         [
             Figure("Budget", point.budget, note=note),
@@ -83,7 +91,13 @@ def _figures(point: FrontierPoint, context: Context) -> list[Figure]:
     )
 
 
-def _chart(points: Sequence[FrontierPoint], context: Context, today: float | None, start: float) -> Chart:
+def _chart(
+    points: Sequence[FrontierPoint],
+    context: Context,
+    today: float | None,
+    start: float,
+    answer: Figure | None,
+) -> Chart:
     budgets, outcome = [point.budget for point in points], context.source.outcome
     x = axis("Budget", domain=[budgets[0], budgets[-1]], nice=False)
     marks_today = today is not None and budgets[0] <= today <= budgets[-1]
@@ -97,6 +111,7 @@ def _chart(points: Sequence[FrontierPoint], context: Context, today: float | Non
             *band(budgets[: len(estimates)], *series, tips=tips),
             layer("rule", TODAY_LINE, x=[today] * marks_today),
             *extra,
+            *_marked(answer, budgets),
             cursor,
         ]
         return panel(layers, x=x, y=axis(unit), height=190, title=title)
@@ -125,6 +140,19 @@ def _chart(points: Sequence[FrontierPoint], context: Context, today: float | Non
         keys + [TODAY_KEY] * marks_today + [Key("Break-even", "line", ORANGE)] * priced,
         {"budget": start},
     )
+
+
+def _marked(answer: Figure | None, budgets: Sequence[float]) -> list[Spec]:
+    """A line at the answer, with its name on the side that has more room."""
+    if answer is None or not isinstance(answer.value, float):
+        return []
+    at = min(max(answer.value, budgets[0]), budgets[-1])
+    side = "right" if 2 * at > budgets[0] + budgets[-1] else "left"
+    words = {"color": GREEN, "fontWeight": 600, "y": -7, "align": side}
+    return [
+        layer("rule", {"color": GREEN, "strokeWidth": 2.5}, x=[at]),
+        layer("text", words, x=[at], text=[answer.tip]),
+    ]
 
 
 def budget_columns(points: Sequence[FrontierPoint], context: Context) -> list[Column]:

@@ -8,7 +8,7 @@ from uncurse.report.charts.marks import axis
 from uncurse.report.charts.rows import Series, before_and_after, ladder
 from uncurse.report.document import Document, PageOnly, Section
 from uncurse.report.grid import COUNT, TEXT, Column, Figure, Grid, Style
-from uncurse.report.wording.curse import forecast, value_added
+from uncurse.report.wording.curse import forecast, middle_level, value_added
 
 if TYPE_CHECKING:
     from uncurse.choosing.portfolio import PortfolioCurse
@@ -40,7 +40,7 @@ def _study(curse: Curse) -> Document:
 
 
 def _portfolio(curse: "PortfolioCurse") -> Document:
-    levels = curse.levels
+    levels, middle = curse.levels, middle_level(curse)
     names = [f"{100 * level.noise:g}% noise" for level in levels]
     claimed, delivered = [level.claimed for level in levels], [level.delivered for level in levels]
 
@@ -52,6 +52,7 @@ def _portfolio(curse: "PortfolioCurse") -> Document:
             Column("Estimates with", names, TEXT),
             Column("Claimed", claimed),
             Column("Delivered", delivered),
+            Column("Disappointment", [level.claimed - level.delivered for level in levels]),
             Column(
                 "Claim too high by", [level.overstated for level in levels], Style("{:z.0%}".format, "0.0%")
             ),
@@ -68,10 +69,15 @@ def _portfolio(curse: "PortfolioCurse") -> Document:
     return Document(
         title=_TITLE,
         subtitle=f"Over {curse.n_decisions:,} past decisions",
-        answer=[value_added(curse)],
+        answer=value_added(curse),
         figures=[
             Figure("Decisions", curse.n_decisions, COUNT),
             Figure("Value added with exact values", curse.value_added),
+            Figure(
+                "Expected disappointment",
+                middle.claimed - middle.delivered,
+                note=f"with {100 * middle.noise:g}% noise",
+            ),
         ],
         sections=sections,
         inputs=[Figure("Gains are counted from", curse.baseline or "The average option")],

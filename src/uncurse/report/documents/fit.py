@@ -265,7 +265,8 @@ def _contributions(model: FittedModel) -> list[Block]:
             [*order[:kept], f"{len(order) - kept} others"],
             [*series[:kept], np.sum(series[kept:], axis=0)],
         )
-    layers, keys = stack(model.history.dates.astype(str), names, series)
+    dates = model.history.dates
+    layers, keys = stack(dates, names, series, at=[day(str(date)) for date in dates], show=amount)
     drawn = panel(layers, x=DATES, y=axis(_per_period(model)), height=280)
     totals = [float(part.sum()) for part in (baseline, *(parts[name] for name in order))]
     whole = sum(totals)

@@ -17,7 +17,7 @@ from uncurse.report.documents.budget_slider import (
     slider,
     totals,
 )
-from uncurse.report.grid import TEXT, Column, Figure, Grid
+from uncurse.report.grid import PERCENT, TEXT, Column, Figure, Grid
 from uncurse.report.numbers import amount
 from uncurse.report.wording.frontier import outlook
 from uncurse.report.wording.terms import valuing
@@ -41,9 +41,13 @@ def document(frontier: Frontier) -> Document:
         today = frontier.current_budget
         start = today or frontier.best_budget or points[len(points) // 2].budget
         home = "today's budget" if any(point.budget == today for point in points) else "the start"
+        best = None if frontier.prior_led or context.source.is_unusable else frontier.best_budget
+        answer = Figure(f"Most profitable{at_least}", best)
         return [
             "Each position of the slider is a full plan for that budget.",
-            slider(points, context, rows, today=frontier.current_spend, start=start, home=home),
+            slider(
+                points, context, rows, today=frontier.current_spend, start=start, home=home, answer=answer
+            ),
         ]
 
     def sections() -> Iterator[Section]:
@@ -78,7 +82,8 @@ def _splits(frontier: Frontier, rows: Rows) -> Chart:
     points = [point for point in frontier.points if point.spent] or frontier.points
     rows, budgets = capped(rows, points[-1].spend, MOST_COLORS), [point.budget for point in points]
     shares = [[spend / (point.spent or 1.0) for spend in totals(rows, point.spend)] for point in points]
-    layers, keys = stack(budgets, list(rows), list(zip(*shares, strict=True)))
+    places = [f"At {amount(budget)}" for budget in budgets]
+    layers, keys = stack(budgets, list(rows), list(zip(*shares, strict=True)), at=places, show=PERCENT.show)
     x = axis("Budget", domain=[budgets[0], budgets[-1]], nice=False)
     y = axis("Share of spend", percent=True, domain=[0, 1])
     return Chart("allocation", "The best split at each budget", [panel(layers, x=x, y=y, height=280)], keys)

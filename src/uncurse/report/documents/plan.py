@@ -1,6 +1,7 @@
 """A plan's report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from uncurse.inference.estimate import Estimate
@@ -27,6 +28,8 @@ from uncurse.spoken import Spoken
 
 _REASONS = {
     "equal return": "no limit holds the amount, so it stops where its next dollar matches the rest.",
+    "default floor": "it would get less, but with no limit of yours it is kept near today's spend.",
+    "default cap": "it would get more, but with no limit of yours it is kept near today's spend.",
     "shared rule": "a rule on several channels together binds, so their next dollars need not match.",
 }
 
@@ -49,10 +52,10 @@ def document(plan: Plan) -> Document:
 
     def sections() -> Iterator[Section]:
         yield _allocation(plan)
+        yield Section("What if the budget changes?", [PageOnly(lambda: _budgets(plan))])
         yield Section("Does the next dollar pay?", [PageOnly(lambda: _next_dollar(plan))])
         yield Section("How much of the gain is real?", [PageOnly(lambda: _ladder(plan))])
         yield Section("What each channel brings", [PageOnly(lambda: _curves(plan))])
-        yield Section("What if the budget changes?", [PageOnly(lambda: _budgets(plan))])
         yield _rules(plan)
         yield _tests(plan)
         yield _health(plan)
@@ -75,8 +78,8 @@ def _budget_note(plan: Plan) -> str:
 def _allocation(plan: Plan) -> Section:
     channels = plan.totals.get("channel", plan.channels)
     doubt = (
-        "The pale band shows where the best spend falls across the versions of the truth that the model "
-        "allows. A wide band means that the data say little about the right amount."
+        "The pale band shows where the best spend falls across the model's draws, which are the versions of "
+        "the truth that fit the data. A wide band means that the data say little about the right amount."
         if plan.context.source.is_posterior
         else "The pale band shows how far the models disagree about the best spend."
     )
@@ -103,12 +106,16 @@ def _split(plan: Plan, kind: str) -> list[Part]:
     rows, context = plan.totals[kind], plan.context
 
     def chart() -> list[Block]:
-        if kind == "period":
-            return [exhibits.calendar(rows, context)]
-        return [exhibits.moves(kind, kind, rows, context)]
+        drawn = (
+            exhibits.calendar(rows, context)
+            if kind == "period"
+            else exhibits.moves(kind, kind, rows, context)
+        )
+        return [drawn, f"The plan's spend in each {kind}:", exhibits.matrix(plan, kind)]
 
     def every_arm() -> Grid:
-        return exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan)
+        grid = exhibits.allocation_grid(f"Plan by channel and {kind}", plan.channels, plan)
+        return grid if len(grid) <= grid.page_rows else replace(grid, on_page="no")
 
     is_short = len(plan.channels) <= 2 * MOST_ROWS
     arms = every_arm() if is_short else PageOnly(lambda: [every_arm()])

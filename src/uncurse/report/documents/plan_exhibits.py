@@ -20,6 +20,7 @@ from uncurse.report.wording.plan import reason
 from uncurse.report.wording.terms import draw_name, range_name, return_name
 
 _MOST_CURVES = 12
+_MOST_CELLS = 40_000  # of a matrix on a page
 _ROWS_IN_TERMINAL, _GEOS_IN_TERMINAL = 53, 12
 
 
@@ -101,6 +102,21 @@ def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
     return parts.without_tiny(grid, rows) if is_main else grid
 
 
+def matrix(plan: Plan, kind: str) -> Grid:
+    """The planned spend, with a row for each geo or period and a column for each channel."""
+    rows, spend = plan.totals[kind], {(arm.channel, getattr(arm, kind)): arm.spend for arm in plan.channels}
+    if kind == "geo":
+        rows = tuple(sorted(rows, key=parts.size, reverse=True))
+    channels = sorted(plan.totals["channel"], key=parts.size, reverse=True)
+    columns = [
+        Column(kind.title(), [row.name for row in rows], TEXT),
+        Column("All channels", [row.spend for row in rows]),
+        *(Column(each.name, [spend.get((each.channel, row.name)) for row in rows]) for each in channels),
+    ]
+    most = max(_MOST_CELLS // len(columns), Grid.page_rows)
+    return Grid(f"Spend by {kind} and channel", columns, page_rows=most, is_matrix=True)
+
+
 def _why(arm: ArmPlan, objective: str) -> str:
     return reason(arm, objective).capitalize() + "; extrapolated" * arm.extrapolated
 
@@ -163,7 +179,7 @@ def _curve(curve: ResponseCurve, row: Allocation, outcome: str) -> Spec:
     if curve.low.min() > -1e-3 * curve.high.max():  # rounding must not open a strip below zero
         y["scale"]["domainMin"] = 0
     x["axis"] |= {"tickCount": 4, "grid": False}
-    y["axis"] |= {"tickCount": 4, "titleLimit": 150}
+    y["axis"] |= {"tickCount": 4}
     return panel(layers, x=x, y=y, height=150, title=curve.channel)
 
 

@@ -6,7 +6,7 @@ from uncurse.report.numbers import amount
 
 if TYPE_CHECKING:
     from uncurse.choosing.curse import Curse
-    from uncurse.choosing.portfolio import PortfolioCurse
+    from uncurse.choosing.portfolio import Overstatement, PortfolioCurse
 
 
 def forecast(curse: "Curse") -> list[str]:
@@ -20,6 +20,17 @@ def forecast(curse: "Curse") -> list[str]:
     ]
 
 
-def value_added(curse: "PortfolioCurse") -> str:
+def value_added(curse: "PortfolioCurse") -> list[str]:
+    """The disappointment at the middle level of noise, and what exact values would add."""
     baseline = "the average option" if curse.baseline is None else curse.baseline
-    return f"With exact values, these decisions add {amount(curse.value_added)} over {baseline}."
+    level = middle_level(curse)
+    return [
+        f"With {100 * level.noise:g}% noise in the estimates, expect these decisions to disappoint by "
+        f"{amount(level.claimed - level.delivered)}.",
+        f"They would claim to add {amount(level.claimed)}, and would deliver {amount(level.delivered)}.",
+        f"With exact values, these decisions add {amount(curse.value_added)} over {baseline}.",
+    ]
+
+
+def middle_level(curse: "PortfolioCurse") -> "Overstatement":
+    return sorted(curse.levels, key=lambda level: level.noise)[len(curse.levels) // 2]
