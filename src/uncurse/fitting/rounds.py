@@ -24,6 +24,9 @@ _PILOT = {"tune": 40, "draws": 200, "sweeps": 2}
 _UNSURE = 2.0  # how many times its size a medium's effect may be off while the baseline is learned
 _STRENGTHS = np.array([0.0, 0.5, 1.0])  # how far media's effect may follow the level of demand
 _FAINT = 0.25  # a strength under this is none
+# Demand is read from the same outcome, so a few peaks can seem to prove that it multiplies media. Taken at
+# face value, one week's evidence would switch that on or off.
+_DISCOUNT = 5.0
 _LOWEST_DEMAND = 0.25  # of the business's size
 
 
@@ -204,5 +207,6 @@ def _multiplier(media: MediaEstimates, baseline: Baseline, pull: FloatArray) -> 
         )
         explained = columns @ rest @ np.linalg.solve(inner, columns @ rest)
         log_evidence.append(-0.5 * (rest @ rest - explained + np.linalg.slogdet(inner)[1]))
-    odds = np.exp(np.array(log_evidence) - max(log_evidence)) * [1 - chance, 0.3 * chance, 0.7 * chance]
+    likelihood = np.exp((np.array(log_evidence) - max(log_evidence)) / _DISCOUNT)
+    odds = likelihood * [1 - chance, 0.3 * chance, 0.7 * chance]
     return 1 + max(odds @ _STRENGTHS / odds.sum() - _FAINT, 0) / (1 - _FAINT) * (demand - 1)

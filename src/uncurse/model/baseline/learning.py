@@ -18,7 +18,7 @@ _SHOCK_SDS, _SHOCK_CHANCES = np.array([0.0, 2.5, 7.0, 20.0]), np.array([0.65, 0.
 _USUAL_OUTLIER_RATE, _OUTLIER_RATE_WEIGHT = 0.05, 20
 # Each size is drawn toward its usual one with the weight of this many observations, so that a trend which
 # the data barely show is not declared absent.
-_USUAL_WEIGHT, _GEO_WEIGHT = 0.5, 4.0
+_USUAL_WEIGHT, _GEO_WEIGHT = 1.0, 4.0
 _DRIFT_WEIGHT, _MOST_DRIFT = 3.0, 0.35**2  # left free, drift would stand in for any missing term
 _LEAST_NOISE = 1e-7  # a variance: keeps a noiseless history from dividing by zero
 
