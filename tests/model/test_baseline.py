@@ -34,13 +34,16 @@ def learned(history, n_steps=15):
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
-@given(st.integers(1, 4), st.integers(2, 90), st.integers(0, 3), st.integers(0, 1000))
+@given(st.integers(1, 4), st.integers(2, 200), st.integers(0, 3), st.integers(0, 1000))
 def test_a_panel_s_covariance_acts_as_its_dense_matrix(n_geos, n, n_columns, seed):
     rng = np.random.default_rng(seed)
     roots = rng.normal(size=(n_geos + 1, n, n + 5))
     squares = roots @ roots.transpose(0, 2, 1)
     covariance = Covariance(
-        squares[1:], squares[0], rng.uniform(0.5, 2, (n_geos, n)), rng.normal(size=(n_columns, n_geos, n))
+        squares[1:],
+        squares[0],
+        rng.uniform(0.5, 2, (n_geos, n)) ** (n_geos > 1),
+        rng.normal(size=(n_columns, n_geos, n)),
     )
     whole, loading = dense(covariance)
     inverse, series = np.linalg.inv(whole), rng.normal(size=(3, n_geos, n))

@@ -7,8 +7,9 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
+from uncurse.fitting.estimates import MediaEstimates
 from uncurse.fitting.evidence import Inputs
-from uncurse.fitting.rounds import MediaEstimates, Round, settled
+from uncurse.fitting.rounds import Round, settled
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.sampling.records import State
 from uncurse.inference.convergence import bulk_ess, rhat
@@ -17,7 +18,7 @@ from uncurse.model.effects import saturated, with_lead_in
 from uncurse.model.settings import FitSettings
 from uncurse.response.model import Channel
 
-_SWEEPS = 6  # to a draw, and three times as many at each new attempt
+_SWEEPS = 5  # to a draw, and three times as many at each new attempt
 _DRIFT_AHEAD = 0.4  # years: about the variance of a wandering return's mean over the coming year
 _LEAST_GEO_EFFECT = 0.1  # of the channel's
 
@@ -136,15 +137,15 @@ class Posterior:
 
 def sample_posterior(history: History, settings: FitSettings) -> Posterior:
     last = settled(Inputs.of(history, settings))
+    target = last.target
     for attempt in range(settings.retries + 1):
         seeds = [[settings.seed, attempt, chain] for chain in range(settings.chains)]
         sweeps, tune = _SWEEPS * 3**attempt, -(-settings.tune // _SWEEPS)
-        draws = sample(
-            last.target, seeds, tune=tune, draws=settings.draws, sweeps=sweeps, cores=settings.cores
-        )
+        draws = sample(target, seeds, tune=tune, draws=settings.draws, sweeps=sweeps, cores=settings.cores)
         posterior = Posterior(last, draws, attempt + 1)
         if attempt == settings.retries or posterior.has_converged:
             break
+        target = last.guided_by(draws)
     return posterior
 
 

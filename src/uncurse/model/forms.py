@@ -70,6 +70,11 @@ def _carryovers(kind: str, priors: Priors, period_weeks: float) -> FloatArray:
     return both[:, both[2] > 0]
 
 
+def _next(kinds: FloatArray) -> IntArray:
+    """Each place's next in a run of one kind. The last of a run takes the one before."""
+    return np.arange(len(kinds)) + np.where(np.append(kinds[1:] == kinds[:-1], False), 1, -1)
+
+
 def _lognormal(grid: FloatArray, median: FloatArray | float, sd: float) -> FloatArray:
     """The chance of each point of a grid, along the last axis."""
     chance = np.exp(-0.5 * (np.log(grid / median) / sd) ** 2) * np.gradient(np.log(grid))
@@ -124,6 +129,12 @@ class Forms:
         """Shape (carry-over, lag)."""
         every = np.arange(len(self.retention))
         return self.carryover(every * len(self.scale)).weights(every)[:, 0].T
+
+    @property
+    def neighbours(self) -> IntArray:
+        """The candidate one step on in carry-over, and the one in scale, shape (2, candidate)."""
+        grid = np.arange(len(self.peak) * len(self.scale)).reshape(len(self.peak), -1)
+        return np.array([grid[_next(self.peak)].ravel(), grid[:, _next(self.shape)].ravel()])
 
     def saturated(self, stock: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The value at `stock`, and the slope in a multiple of it, shape (saturation, ...)."""

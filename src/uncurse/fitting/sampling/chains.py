@@ -8,7 +8,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.fitting.sampling.density import add_medium
-from uncurse.fitting.sampling.medium import update_medium
+from uncurse.fitting.sampling.medium import N_WORK_ROWS, update_medium
 from uncurse.fitting.sampling.records import NO_BIAS, Beliefs, Evidence, Guide, State
 from uncurse.fitting.sampling.together import copy_state, update_habit, update_together
 from uncurse.numerics.compiling import kernel
@@ -83,7 +83,7 @@ def _advance(
     out: State,
 ) -> None:
     residual, changed = np.empty(len(evidence.outcome)), np.empty(len(evidence.outcome))
-    spare, habits = np.empty((2, len(beliefs.bias_chance) + 1)), np.empty(len(beliefs.log_habit))
+    spare, habits = np.empty((N_WORK_ROWS, len(beliefs.bias_chance) + 1)), np.empty(len(beliefs.log_habit))
     for draw in range(len(out.returns)):
         for row in range(len(residual)):  # afresh, so that rounding does not build up
             residual[row] = evidence.outcome[row]

@@ -1,6 +1,7 @@
 """The update of one medium given the rest. Its bias is integrated out while its curve and return move."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,19 @@ _STAY, _BOTH, _CURVE, _RETURN = range(4)
 _TRY_ZERO, _TRY_PRIOR = 0.1, 0.4
 
 
+class _Work(NamedTuple):
+    """One update's figures, by kind of bias but for `scores`."""
+
+    scores: FloatArray  # by direction: the residual's length along it
+    odds: FloatArray  # each kind's weight, and last that of none
+    kept: FloatArray  # the share of a surprise that the bias takes, which is also its posterior variance
+    sharpness: FloatArray  # 1 over its posterior SD
+    chance: FloatArray  # its prior chance, less what its width costs
+
+
+N_WORK_ROWS = len(_Work._fields)
+
+
 @borrowing_helper
 def update_medium(
     evidence: Evidence,
@@ -37,11 +51,16 @@ def update_medium(
     spare: FloatArray,
     rng: np.random.Generator,
 ) -> None:
-    """`residual` is what the state leaves of the outcome, and stays so. `spare` has two rows to work in."""
+    """`residual` is what the state leaves of the outcome, and stays so. `spare` holds a `_Work`."""
     add_medium(evidence, beliefs, state, i, 1.0, residual)
-    scores, odds = spare[0], spare[1]
+    work = _Work(spare[0], spare[1], spare[2], spare[3], spare[4])
+    follows = beliefs.follows[int(state.shared[HABIT]), i]
+    for kind in range(len(beliefs.bias_chance)):
+        work.kept[kind] = 1 - 1 / (1 + beliefs.bias_variance[i, kind])
+        work.sharpness[kind] = 1 / math.sqrt(work.kept[kind])
+        work.chance[kind] = follows * beliefs.bias_chance[kind] * math.sqrt(1 - work.kept[kind])
     for j in range(evidence.signs.shape[1]):
-        scores[j] = dot(evidence.signs[i, j], residual)
+        work.scores[j] = dot(evidence.signs[i, j], residual)
     level, spread = pool_of(beliefs, state, i)
     dead, others_share = _given_the_others(evidence, beliefs, state, i)
     log_candidate = beliefs.log_candidate[int(state.shared[BUSINESS_SCALE])]
@@ -76,16 +95,16 @@ def update_medium(
             + log_plausible(others_share + new_value * evidence.share[i, new_k], beliefs.most_media)
             + log_stated(evidence, i, new_k, new_value)
             + new_value * (new_score - 0.5 * new_value * evidence.squares[i, new_k])
-            + _weigh_biases(evidence, beliefs, state, i, new_k, new_value, new_score, scores, odds)
+            + _weigh_biases(evidence, beliefs, i, new_k, new_value, new_score, follows, work)
         )
         if move == _STAY or accepts(new_height - height + correction, rng):
             k, value, score, height, proposed = new_k, new_value, new_score, new_height, new_proposed
-    _weigh_biases(evidence, beliefs, state, i, k, value, score, scores, odds)
-    kind = choose(odds, rng)
+    _weigh_biases(evidence, beliefs, i, k, value, score, follows, work)
+    kind = choose(work.odds, rng)
     state.candidate[i], state.returns[i], state.bias_kind[i], state.bias[i] = k, value, NO_BIAS, 0.0
     if kind < len(beliefs.bias_chance):
-        _, mean, sd = _bias_given(evidence, beliefs, i, k, value, kind, scores)
-        state.bias_kind[i], state.bias[i] = kind, positive_normal(mean, sd, rng)
+        mean = _bias_given(evidence, beliefs, i, k, value, kind, work)[1]
+        state.bias_kind[i], state.bias[i] = kind, positive_normal(mean, 1 / work.sharpness[kind], rng)
     add_medium(evidence, beliefs, state, i, -1.0, residual)
 
 
@@ -133,37 +152,35 @@ def _new_return(
 def _weigh_biases(
     evidence: Evidence,
     beliefs: Beliefs,
-    state: State,
     i: int,
     k: int,
     value: float,
     score: float,
-    scores: FloatArray,
-    odds: FloatArray,
+    follows: float,
+    work: _Work,
 ) -> float:
-    """The log of what bias multiplies the likelihood by. `odds` gets each kind's weight, then none's."""
-    follows, n_kinds = beliefs.follows[int(state.shared[HABIT]), i], len(beliefs.bias_chance)
-    own = evidence.signs.shape[1]
-    scores[own] = score / evidence.overlap[i, k, own]
+    """Fill in the odds, and return the log of what bias multiplies the likelihood by."""
+    odds, n_kinds, own = work.odds, len(beliefs.bias_chance), evidence.signs.shape[1]
+    work.scores[own] = score / evidence.overlap[i, k, own]
     top = 0.0 if follows < 1 else -math.inf
     for kind in range(n_kinds):
-        odds[kind] = _bias_given(evidence, beliefs, i, k, value, kind, scores)[0] if follows > 0 else 0.0
+        odds[kind] = _bias_given(evidence, beliefs, i, k, value, kind, work)[0] if follows > 0 else 0.0
         top = max(top, odds[kind])
+    for kind in range(n_kinds):
+        odds[kind] = work.chance[kind] * exp(odds[kind] - top)
     total = odds[n_kinds] = (1 - follows) * exp(-top)
     for kind in range(n_kinds):
-        width = math.sqrt(1 + beliefs.bias_variance[i, kind])
-        odds[kind] = follows * beliefs.bias_chance[kind] * exp(odds[kind] - top) / width
         total += odds[kind]
     return top + math.log(total)
 
 
 @borrowing_helper
 def _bias_given(
-    evidence: Evidence, beliefs: Beliefs, i: int, k: int, value: float, kind: int, scores: FloatArray
-) -> tuple[float, float, float]:
-    """One kind's log evidence, but for its width; and the normal that, cut off at zero, is its posterior."""
+    evidence: Evidence, beliefs: Beliefs, i: int, k: int, value: float, kind: int, work: _Work
+) -> tuple[float, float]:
+    """One kind's log evidence, but for its chance; and its posterior mean, were it not cut off at zero."""
     direction = beliefs.bias_direction[kind]
-    seen = scores[direction] - value * evidence.overlap[i, k, direction]
-    surprise, kept = seen - beliefs.bias_mean[i, kind], 1 - 1 / (1 + beliefs.bias_variance[i, kind])
-    mean, sd = beliefs.bias_mean[i, kind] + kept * surprise, math.sqrt(kept)
-    return 0.5 * (seen**2 - (1 - kept) * surprise**2) + log_cdf(mean / sd), mean, sd
+    seen = work.scores[direction] - value * evidence.overlap[i, k, direction]
+    surprise = seen - beliefs.bias_mean[i, kind]
+    mean = beliefs.bias_mean[i, kind] + work.kept[kind] * surprise
+    return 0.5 * (seen**2 - (1 - work.kept[kind]) * surprise**2) + log_cdf(mean * work.sharpness[kind]), mean

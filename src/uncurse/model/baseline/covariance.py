@@ -20,7 +20,8 @@ class Covariance:
     own
         Each geo's own covariance, shape (geo, period, period).
     national, loading
-        The covariance (period, period) of one series, and how much of it reaches each geo and period.
+        The covariance (period, period) of one series, and how much of it reaches each geo and period. A
+        single geo gets all of it.
     columns
         Shape (column, geo, period). Each has one standard normal coefficient for all geos.
     """
@@ -48,13 +49,12 @@ class Covariance:
     @cached_property
     def precisions(self) -> tuple[FloatArray, FloatArray]:
         """The inverse covariance within each geo (geo, period, period), and along the national series."""
-        within = np.array([inner.T @ inner for inner in self._whitening[0]])
-        across = np.einsum("gs,gst,gt->st", self.loading, within, self.loading)
-        if self._taken.size:
-            taken = np.einsum("gt,gtk->tk", self.loading, self._taken)
-            within -= self._taken @ self._taken.transpose(0, 2, 1)
-            across -= taken @ taken.T
-        return within, across
+        within = _squared(self._whitening[0], np.empty(self.own.shape))
+        if len(within) == 1:
+            return within, within[0]
+        taken = np.einsum("gt,gtk->tk", self.loading, self._taken)
+        across = np.einsum("gs,gst,gt->st", self.loading, within, self.loading) - taken @ taken.T
+        return within - self._taken @ self._taken.mT, across
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> FloatArray:
         """Series with this covariance, shape (draw, geo, period)."""
@@ -68,11 +68,11 @@ class Covariance:
     def _whitening(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """What whitens each geo's own part; then the shared part's directions, and their variances."""
         if len(self.own) == 1:
-            shared = (
-                self.national * (self.loading.T @ self.loading) + self.columns[:, 0].T @ self.columns[:, 0]
-            )
-            return _inverse_lower(_root(self.own + shared)), np.empty((*self.loading.shape, 0)), np.empty(0)
-        inner = _inverse_lower(_root(self.own))
+            whole = (self.columns[:, 0].T @ self.columns[:, 0])[None]
+            whole += self.national
+            whole += self.own
+            return _inverse_root(whole), np.empty((*self.loading.shape, 0)), np.empty(0)
+        inner = _inverse_root(self.own)
         parts = inner * self.loading[:, None] @ _root(self.national), inner @ self.columns.transpose(1, 2, 0)
         shared = np.concatenate(parts, axis=2).reshape(self.loading.size, -1)
         variance, mix = np.linalg.eigh(shared.T @ shared)
@@ -94,12 +94,30 @@ def _root(matrices: FloatArray) -> FloatArray:
     return np.linalg.cholesky(steadied).astype(float, copy=False)
 
 
-def _inverse_lower(lower: FloatArray) -> FloatArray:
-    """By halves. NumPy has no triangular solve, and SciPy takes longer to import than a fit does to run."""
-    if lower.shape[-1] < _SMALL_MATRIX:
-        return np.linalg.inv(lower).astype(float, copy=False)
-    half, inverse = lower.shape[-1] // 2, np.zeros_like(lower)
-    top = inverse[..., :half, :half] = _inverse_lower(lower[..., :half, :half])
-    bottom = inverse[..., half:, half:] = _inverse_lower(lower[..., half:, half:])
-    inverse[..., half:, :half] = -bottom @ (lower[..., half:, :half] @ top)
-    return inverse
+# The next two go by halves, so that their work is matrix products which skip the zeros. NumPy has nothing for
+# triangles, and SciPy takes longer to import than a weekly fit's algebra does to run.
+
+
+def _inverse_root(matrices: FloatArray, out: FloatArray | None = None) -> FloatArray:
+    """The inverse of the Cholesky factor. `out` must be zero above its diagonal."""
+    half, out = matrices.shape[-1] // 2, np.zeros(matrices.shape) if out is None else out
+    if 2 * half < _SMALL_MATRIX:
+        out[...] = np.linalg.inv(_root(matrices))
+        return out
+    top = _inverse_root(matrices[..., :half, :half], out[..., :half, :half])
+    below = matrices[..., half:, :half] @ top.mT
+    bottom = _inverse_root(matrices[..., half:, half:] - below @ below.mT, out[..., half:, half:])
+    np.matmul(bottom, -(below @ top), out=out[..., half:, :half])
+    return out
+
+
+def _squared(lower: FloatArray, out: FloatArray) -> FloatArray:
+    """The transpose of lower triangular matrices, times them."""
+    half = lower.shape[-1] // 2
+    if 2 * half < 4 * _SMALL_MATRIX:
+        return np.matmul(lower.mT, lower, out=out)
+    below, bottom = lower[..., half:, :half], lower[..., half:, half:]
+    _squared(lower[..., :half, :half], out[..., :half, :half])[...] += below.mT @ below
+    _squared(bottom, out[..., half:, half:])
+    out[..., :half, half:] = np.matmul(bottom.mT, below, out=out[..., half:, :half]).mT
+    return out

@@ -138,7 +138,8 @@ def _terms_step(
 ) -> FloatArray:
     kernels = design.kernels.reshape(len(variance), -1)
     usual = noise * np.array([term.usual for term in design.terms]) ** 2
-    return _resized(variance, kernels @ pulls.ravel(), kernels @ precision.ravel(), usual, _USUAL_WEIGHT)
+    squares, traces = np.stack([pulls.ravel(), precision.ravel()]) @ kernels.T
+    return _resized(variance, squares, traces, usual, _USUAL_WEIGHT)
 
 
 def _resized(

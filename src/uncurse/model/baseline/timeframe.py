@@ -1,7 +1,7 @@
 """A history's periods, and the size of the business in each, to which every baseline term is scaled."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -72,16 +72,15 @@ class Timeframe:
     @cached_property
     def loading(self) -> FloatArray:
         """Each geo's level over the national one."""
+        if len(self.unit) == 1:
+            return np.ones(self.outcome.shape)
         return np.clip(
             self._level(self.outcome, self.observed.astype(float), _SIZE_DAYS) / self.size, 0.3, 3.0
         )
 
     def smoothed(self, series: FloatArray, days: float, weight: FloatArray | float = 1.0) -> FloatArray:
         """A weighted running mean along the last axis, under a bell whose SD is `days`."""
-        apart = np.abs(np.arange(1 - len(self.days), len(self.days))) / max(days / self.period_days, 1.0)
-        # The faint tails carry the nearest values across a long gap, and past the last outcome.
-        bell = np.exp(-0.5 * apart**2) + 1e-4 / (1 + apart) ** 6
-        kernel = np.lib.stride_tricks.sliding_window_view(bell, len(self.days))[::-1].copy()
+        kernel = _bell(len(self.days), max(days / self.period_days, 1.0))
         weight = np.broadcast_to(weight, (*np.shape(weight)[:-1], len(kernel)))
         return (series * weight) @ kernel / (weight @ kernel + 1e-300)
 
@@ -104,3 +103,12 @@ class Timeframe:
             usual = gap.sum(axis=-1, keepdims=True) / np.maximum(known.sum(axis=-1, keepdims=True), 1) + 1e-9
             level = self.smoothed(logs, days, weight / (1 + (gap / (2 * usual)) ** 2))
         return np.exp(level)
+
+
+@lru_cache(maxsize=6)
+def _bell(n_periods: int, width: float) -> FloatArray:
+    """The weight of each period in each other's running mean."""
+    apart = np.abs(np.arange(1 - n_periods, n_periods)) / width
+    # The faint tails carry the nearest values across a long gap, and past the last outcome.
+    bell = np.exp(-0.5 * np.minimum(apart, 10) ** 2) + 1e-4 / (1 + apart) ** 6
+    return np.lib.stride_tricks.sliding_window_view(bell, n_periods)[::-1].copy()
