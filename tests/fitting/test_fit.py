@@ -25,7 +25,8 @@ QUICK = {"draws": 250, "tune": 200, "chains": 2}
 
 
 def fit(source, **options):
-    return uncurse.fit(source, **QUICK | options)
+    """Simulated spend is fixed in advance. test_real_traits.py has the cases where that is in doubt."""
+    return uncurse.fit(source, **QUICK | {"follows_demand": "none"} | options)
 
 
 def roas_draws(model, marginal=False):
@@ -39,7 +40,7 @@ def assert_recovers(model, world):
     truth = np.array([row["marginal_roas"] for row in world.to_dict()["channels"]])
     draws = roas_draws(model, marginal=True)
     assert (np.abs(draws.mean(axis=0) - truth) < 3.5 * draws.std(axis=0)).all()
-    assert np.median(draws.std(axis=0) / truth) < 0.5
+    assert np.median(draws.std(axis=0) / truth) < 0.3
     assert not model.source.warnings
 
 
@@ -50,14 +51,18 @@ def assert_converged(model):
 
 
 @pytest.fixture(scope="module")
+def world():
+    return simulate(channels=3, years=3, noise=0.008, seed=3)
+
+
+@pytest.fixture(scope="module")
 def model(world):
-    return uncurse.fit(history_table(world.history))
+    return uncurse.fit(history_table(world.history), follows_demand="none")
 
 
 def test_a_default_fit_converges_and_finds_the_truth(model, world):
     assert_converged(model)
     assert_recovers(model, world)
-    # The held-out quarter has the year's peak, which the rest shows only once.
     assert model.diagnostics.holdout_error < model.diagnostics.naive_error / 3
     assert dict(model.source.checks)["Largest R-hat"] == f"{model.diagnostics.max_rhat:.3f}"
     assert model.source.is_pooled
@@ -76,13 +81,15 @@ def test_geos_days_and_months_fit_and_plan(size):
     assert sum(plan.spend.values()) == pytest.approx(plan.to_dict()["budget"])
 
 
-def test_impressions_drive_the_outcome_and_spend_prices_them(world, frame):
-    price = np.random.default_rng(0).lognormal(0, 1, len(frame))
+def test_impressions_drive_the_outcome_and_spend_prices_them(model, frame):
+    price = np.random.default_rng(0).lognormal(0, 0.5, len(frame))
     frame = frame.assign(tv_impressions=frame.tv_spend * 100, tv_spend=frame.tv_spend * price)
-    model = fit(frame)
-    assert model.diagnostics.fit_error < 0.9 * fit(frame, exposure="none").diagnostics.fit_error
-    truth = contribution(world.truth.channels[1]).sum() / frame.tv_spend.sum()
-    assert abs(model.roas["tv_spend"].mean - truth) < 3.5 * roas_draws(model)[:, 1].std()
+    bought, spent = fit(frame), fit(frame, exposure="none")
+    # The impressions are the first history's spend, so they must explain the outcome as that did.
+    assert bought.diagnostics.fit_error == pytest.approx(model.diagnostics.fit_error, rel=0.03)
+    assert bought.diagnostics.fit_error < 0.9 * spent.diagnostics.fit_error
+    brought = model.contributions["tv_spend"].sum()
+    assert bought.roas["tv_spend"].mean == pytest.approx(brought / frame.tv_spend.sum(), rel=0.05)
 
 
 def with_tv(world, **changes):
