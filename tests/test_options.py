@@ -23,6 +23,7 @@ CURVES = uncurse.Curves.from_grid(
     SPEND, [8 * SPEND**0.5, 6 * SPEND**0.5], channels=["tv", "search"], current=[50, 50]
 )
 HISTORY = "examples/history.csv"
+ESTIMATES = {"name": ["a", "b"], "estimate": [1, 2], "se": [1, 1]}
 
 
 def in_python(message):
@@ -60,6 +61,8 @@ def test_settings_are_checked_as_they_are_made():
     assert Settings(by="GEO", start="2027-03") == Settings(by="geo", start="2027-03-01")
     with pytest.raises(InputError, match="Unknown `by` value 'goe'"):
         Settings(by="goe")
+    with pytest.raises(InputError, match="`pool` must be True or False, not 'no'"):
+        Settings(pool="no")
     with pytest.raises(InputError, match="Settings`, not a dict"):
         uncurse.optimize(CURVES, settings={"budget": 5})
 
@@ -94,6 +97,12 @@ def test_a_misspelt_keyword_is_matched_among_all_options():
         (lambda: uncurse.load(CURVES, decimal="comma"), "`decimal` is for reading a table"),
         (lambda: uncurse.fit(pd.read_csv(HISTORY), encoding="cp1252"), "`encoding` is for a text file"),
         (lambda: uncurse.read_table({"a": [1]}, sheet="A"), "no sheets"),
+        (lambda: uncurse.frontier(CURVES, [90, 100], points=5), "`budgets` and `points` each"),
+        (lambda: uncurse.score(CURVES, [50, 50], plan_sheet="A"), "not a workbook"),
+        (lambda: uncurse.score(CURVES, [50, 50], decimal="comma"), "`decimal` is for reading a table"),
+        (lambda: uncurse.score(CURVES, [50, 50], spend_columns="tv"), "`spend_columns` is for fitting"),
+        (lambda: uncurse.fit(HISTORY, national="tv_spend"), "`national` is for a history with several"),
+        (lambda: uncurse.choose(ESTIMATES, interval_level=0.8), "`interval_level` is for a table with"),
         (lambda: uncurse.fit(prepare(HISTORY)[0], outcome="x"), "`outcome` is for a table"),
     ],
 )

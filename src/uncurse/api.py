@@ -85,7 +85,12 @@ def score(
     request = _without_test_precision(Request(None, given))
     typed = request.typed_plan(spend, plan_sheet, "give --plan-sheet")
     request.settings = replace(request.settings, by=given.get("by", typed.by))
-    return score_plan(request.problem(source), typed.labels, typed.amounts)
+    try:
+        problem = request.problem(source)
+    except InputError as error:
+        error.keywords = {**error.keywords, "spend": "spend_columns"}
+        raise
+    return score_plan(problem, typed.labels, typed.amounts)
 
 
 @naming_keywords
@@ -105,6 +110,8 @@ def frontier(
     """
     if isinstance(budgets, Settings):
         budgets, settings = None, budgets
+    if budgets is not None and points is not None:
+        raise InputError("--budgets and --points each say where to plan. Give one of them.")
     request = _without_test_precision(Request(settings, options))
     return trace_frontier(request.problem(source), budgets=budgets, n_points=points)
 

@@ -5,16 +5,12 @@ Messages are written with the command line's flags. `naming_keywords` turns them
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_KEYWORDS = {
-    "roas_prior": "roas_priors",
-    "column": "columns",
-}  # the flags that are not named as their keyword
 _NUMBER = r"\d+(?:\.\d+)?"
 _CHOICES = "geo|period|month|last-year|zeros?|partial|small|none|point|comma|dmy|mdy|ymd|daily|weekly|monthly"
 _FLAGS = rf"""(?x)
@@ -29,9 +25,13 @@ class UncurseError(Exception):
     """Base class. The command line prints these without a traceback and exits 2."""
 
     names_keywords = False
+    # The flags that are not named as their keyword.
+    keywords: Mapping[str, str] = {"roas_prior": "roas_priors", "column": "columns"}
 
     def __str__(self) -> str:
-        return re.sub(_FLAGS, _as_keyword, self.with_flags) if self.names_keywords else self.with_flags
+        if not self.names_keywords:
+            return self.with_flags
+        return re.sub(_FLAGS, lambda found: _as_keyword(found, self.keywords), self.with_flags)
 
     @property
     def with_flags(self) -> str:
@@ -65,13 +65,13 @@ def naming_keywords(function: Callable[_P, _R]) -> Callable[_P, _R]:
     return public
 
 
-def _as_keyword(found: re.Match[str]) -> str:
+def _as_keyword(found: re.Match[str], keywords: Mapping[str, str]) -> str:
     if not found["flag"]:
         return found[0]
     name, value = found["flag"].replace("-", "_"), found["value"]
     if name.startswith("no_"):
         return f"`{name.removeprefix('no_')}=False`" + (f" {value}" if value else "")
-    name = _KEYWORDS.get(name, name)
+    name = keywords.get(name, name)
     if value is None:
         return f"`{name}`"
     if name == "columns":

@@ -5,6 +5,7 @@ The command line imports every class of options as it starts, so their modules i
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from inspect import cleandoc
 from numbers import Integral
 from pathlib import Path
@@ -58,6 +59,10 @@ class Options:
 
     @naming_keywords
     def __post_init__(self) -> None:
+        for name, (kind, _) in self.declared().items():
+            value = getattr(self, name)
+            if kind in (bool, bool | None) and value not in (True, False, None):
+                raise InputError(f"`{name}` must be True or False, not {value!r}.")
         self.check()
 
     def check(self) -> None:
@@ -67,6 +72,7 @@ class Options:
         object.__setattr__(self, name, value)
 
     @classmethod
+    @cache
     def declared(cls) -> dict[str, tuple[Any, Option]]:
         """Each option's type and description."""
         hints = get_type_hints(cls, include_extras=True)

@@ -57,7 +57,8 @@ class Request:
         from uncurse.formats.plan_table import read_plan
 
         typed = read_plan(given, sheet=sheet, **self.tables.spelling())
-        self._side_tables.append(given)
+        if typed.is_table:
+            self._side_tables.append(given)
         self._notes += [note.replace("give --sheet", choosing_another) for note in typed.notes]
         return typed
 

@@ -83,7 +83,7 @@ def place_of(name: str, names: list[str], group: str | None) -> int:
         raise InputError(f"In the group {group!r}: {error}" if group else str(error)) from None
 
 
-def problems_of(
+def candidates_of(
     data: Estimates, *, sign: int, as_angles: bool, covariance: Any, correlation: Any
 ) -> list[Candidates]:
     """The candidates of each group. `sign` is -1 where lower is better."""

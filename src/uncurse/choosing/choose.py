@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from uncurse.choosing import priors
-from uncurse.choosing.candidates import Criteria, problems_of
+from uncurse.choosing.candidates import Criteria, candidates_of
 from uncurse.choosing.decision import decide, prior_free
 from uncurse.choosing.notes import notes_on
 from uncurse.choosing.resampling import cross_fitted
@@ -91,22 +91,22 @@ def choose(
         )
     prior = "stated" if belief else match(prior or "robust", priors.LEARNED, kind="prior")
     sign, as_angles = -1 if lower_is_better else 1, data.trials is not None and not belief
-    problems = problems_of(
+    by_group = candidates_of(
         data, sign=sign, as_angles=as_angles, covariance=covariance, correlation=correlation
     )
     if prior == "nonparametric":  # which may find several clusters, each with its own centre
-        problems = [replace(problem, common_rate=None) for problem in problems]
-    criteria = Criteria(level, top, _status_quo(data, status_quo), bootstrap, len(problems), seed)
-    rates = cross_fitted(problems, data, criteria) if crossfit else [None] * len(problems)
+        by_group = [replace(each, common_rate=None) for each in by_group]
+    criteria = Criteria(level, top, _status_quo(data, status_quo), bootstrap, len(by_group), seed)
+    rates = cross_fitted(by_group, data, criteria) if crossfit else [None] * len(by_group)
     posteriors = (
-        (partial(priors.stated, each, data, belief) for each in problems)
+        (partial(priors.stated, each, data, belief) for each in by_group)
         if belief
-        else priors.learned(problems, prior, seed)
+        else priors.learned(by_group, prior, seed)
     )
-    parts = zip(problems, posteriors, prior_free(problems, criteria), rates, strict=True)
-    groups = tuple(in_batches(lambda part: decide(criteria, *part), parts, len(problems)))
-    notes = (*notes_on(problems, groups, prior, criteria), *data.notes)
-    return Choice(level, groups, prior, lower_is_better, problems[0].is_rate, criteria.status_quo, notes)
+    parts = zip(by_group, posteriors, prior_free(by_group, criteria), rates, strict=True)
+    groups = tuple(in_batches(lambda part: decide(criteria, *part), parts, len(by_group)))
+    notes = (*notes_on(by_group, groups, prior, criteria), *data.notes)
+    return Choice(level, groups, prior, lower_is_better, by_group[0].is_rate, criteria.status_quo, notes)
 
 
 def _status_quo(data: Estimates, given: float | str | None) -> float | str | None:

@@ -25,6 +25,7 @@ ROLES = {
     "prior_mean": (),
     "prior_sd": (),
 }
+_USUAL_LEVEL = 0.95
 _LOPSIDED = "Some intervals are lopsided, but errors are taken as normal. For ratios, give their logarithms."
 _FORMS = (
     "Give the columns name, estimate and se; or name, estimate, low and high; or name, successes and "
@@ -53,10 +54,12 @@ class Estimates:
 
 
 def read_estimates(
-    table: Table, *, columns: Mapping[str, str] | None = None, interval_level: float = 0.95
+    table: Table, *, columns: Mapping[str, str] | None = None, interval_level: float = _USUAL_LEVEL
 ) -> Estimates:
     """Read and check a table of options. `columns` maps a role, such as "se", to the column that fills it."""
     found = _roles(table, columns or {})
+    if interval_level != _USUAL_LEVEL and "low" not in found:
+        raise InputError("--interval-level is for a table with the columns low and high. Leave it out.")
     numbers = {
         role: _numbers(table, column, role) for role, column in found.items() if role not in ("name", "group")
     }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ class TypedPlan:
     amounts: list[Any]
     by: str = "channel"
     notes: tuple[str, ...] = ()
+    is_table: bool = field(default=False, compare=False)
 
 
 def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) -> TypedPlan:
@@ -36,6 +37,8 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
 
     The workbook of a plan or a score is read too, from the sheet that holds its finest split.
     """
+    if sheet is not None and not isinstance(source, str | PathLike):
+        raise InputError(f"The plan is not a workbook, so it has no sheet {sheet!r}. Leave that out.")
     if isinstance(source, list | tuple | np.ndarray):
         return TypedPlan(None, list(source))
     is_series = hasattr(source, "items") and getattr(source, "ndim", 0) == 1
@@ -54,7 +57,9 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
                 text = [str(date) for date in table.dates(column)]
             labels.append(text)
     spend = next(filter(table.find, _SPEND_COLUMNS), "spend")
-    return TypedPlan(list(zip(*labels, strict=True)), table.numbers(spend).tolist(), by, tuple(table.notes))
+    return TypedPlan(
+        list(zip(*labels, strict=True)), table.numbers(spend).tolist(), by, tuple(table.notes), is_table=True
+    )
 
 
 def _our_sheet(source: Any) -> str | None:

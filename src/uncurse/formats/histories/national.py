@@ -39,9 +39,11 @@ def with_national_rows_shared(history: History, is_national: BoolArray) -> Histo
 
 def with_repeated_spend_shared(history: History, given: Names) -> History:
     """With each channel whose national spend stands in every geo's row shared among the geos by size."""
-    if len(history.geos) < 2:
-        return history
     channels = list(history.spend)
+    if len(history.geos) < 2:
+        if given is not None and entries(given, channels):
+            raise InputError("--national is for a history with several geos, and this has one. Leave it out.")
+        return history
     if given is None:
         national = [name for name, values in history.spend.items() if _is_repeated(values, history)]
         if national and history.sizes.max() < _UNEQUAL * history.sizes.min():
