@@ -54,7 +54,7 @@ def scores(contestant, where):
         model = uncurse.load(saved_model(contestant, where))
         return {contestant: score(where, model, pool=False), f"{contestant}, pooled": score(where, model)}
     trust = {"follows_demand": "none", "chains": 2} if contestant == TRUSTING else {}
-    history, settings = prepare(where.history(), lift_tests=where.lift_tests, keep="small", **trust)
+    history, settings = prepare(where.history(), lift_tests=where.lift_tests, keep="small,partial", **trust)
     # The backtests only inform the verdict, which is scored under the defaults alone.
     return {contestant: score(where, fit_history(history, replace(settings, validate=not trust)))}
 

@@ -19,7 +19,7 @@ FIRST, N_WORLDS = 1000, 210  # worlds that the arena neither tunes on nor report
 
 def is_covered(number):
     where = world("confirmation", number)
-    history, settings = prepare(where.history(), draws=300, chains=2, keep="small")
+    history, settings = prepare(where.history(), draws=300, chains=2, keep="small,partial")
     model = fit_history(history, replace(settings, validate=False, retries=0))
     slopes = curves_of(model, Window(last_year=True)).evaluate(where.today)[1]
     i = number % len(where.names)

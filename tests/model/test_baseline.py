@@ -89,6 +89,7 @@ def test_holidays_fall_on_their_dates():
     assert {"2024-11-29", "2025-11-28"} < set(days(None, "Black Friday"))
     assert {"2024-03-31", "2025-04-20"} < set(days(None, "Easter"))
     assert "2025-01-29" in days(None, "Chinese New Year (Spring Festival)")
+    assert events("IN", 1998, 2000)  # before its calendar starts, and without a warning
     assert "2024-07-14" in days(country_code(" fra"), "National Day")
     with pytest.raises(InputError, match="no holiday calendar for the country 'Atlantis'"):
         country_code("Atlantis")

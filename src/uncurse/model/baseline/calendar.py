@@ -1,5 +1,7 @@
 """Days on which people buy more or less than usual: public holidays, and the retail peaks."""
 
+import threading
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +15,7 @@ from uncurse.errors import InputError
 # With no country given, the data choose among these calendars' holidays, each named by how it starts.
 # Holidays on a fixed date need no calendar, since peaks that recur are learned.
 _LIKELY = {"US": ("",), "GB": ("",), "DE": ("",), "CN": ("Chinese New Year",), "IN": ("Diwali", "Eid al-")}
+_QUIETLY = threading.Lock()  # warning filters belong to the whole process
 _MATTERS_AT_HOME, _MATTERS_ANYWHERE = 0.3, 0.05
 # The retail peaks: the holiday that each is counted from, its days, and the chance that it moves sales.
 _RETAIL = {
@@ -82,7 +85,8 @@ def _holidays(country: str, years: range) -> dict[str, list[date]]:
     """A country's holidays by name, less those that came in one year only."""
     import holidays
 
-    calendar = holidays.country_holidays(country, years=years, observed=False, language="en_US")
+    with _QUIETLY, warnings.catch_warnings(action="ignore"):  # that a calendar lacks the earliest years
+        calendar = holidays.country_holidays(country, years=years, observed=False, language="en_US")
     named = defaultdict(list)
     for day in sorted(calendar):
         for name in calendar.get_list(day):
