@@ -25,7 +25,8 @@ _GEO_SPREAD = 0.2
 
 
 def worlds(part, n_worlds):
-    every = (grafts.world(part, number) for number in count())
+    """Plans keep to the default range, as do those that `design` values a test for."""
+    every = (replace(grafts.world(part, number), bounds=(0.5, 2.0)) for number in count())
     return islice((world for world in every if world.traits["follows"]), n_worlds)
 
 

@@ -6,6 +6,7 @@ from .choosing.portfolio import portfolio_curse
 from .choosing.result import Choice
 from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
 from .experiments.designing import design
+from .experiments.options import DesignOptions, LiftOptions
 from .experiments.reading import lift
 from .experiments.results import Design, Lift
 from .fitting.fit import fit
@@ -29,6 +30,7 @@ __all__ = [
     "Choice",
     "Curves",
     "Design",
+    "DesignOptions",
     "Estimate",
     "FitOptions",
     "FittedModel",
@@ -36,6 +38,7 @@ __all__ = [
     "InfeasiblePlan",
     "InputError",
     "Lift",
+    "LiftOptions",
     "MediaModel",
     "Plan",
     "Replanner",

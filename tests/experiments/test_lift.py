@@ -122,7 +122,7 @@ def test_a_geo_may_have_a_comma_in_its_name():
     ("options", "message"),
     [
         ({"treated": "geo 99"}, "Unknown geo"),
-        ({"treated": None}, "either --design"),
+        ({"treated": None}, "either `design`"),
         ({"treated": simulated().geos}, "No geo is left"),
         ({"treated": {"a": "geo 00", "b": "geo 00"}}, "two groups"),
         ({"treated": {"a": "geo 00", "b": "geo 01"}, "spend": 5}, "once for each"),
@@ -130,9 +130,9 @@ def test_a_geo_may_have_a_comma_in_its_name():
         ({"start": "2024-03-04", "end": "2024-04-28", "control": "geo 09"}, "too few pretend tests"),
         ({"start": "19/05/2025"}, "must be a date"),
         ({"start": "2020-01-01"}, "the panel runs from"),
-        ({"end": None}, "--start and --end"),
+        ({"end": None}, "`start` and `end`"),
         ({"end": "2025-05-01"}, "ends before it starts"),
-        ({"cooldown": 9}, "shorter --cooldown"),
+        ({"cooldown": 9}, "shorter `cooldown`"),
         ({"cooldown": -1}, "whole number"),
         ({"spend": 0}, "other than 0"),
     ],
@@ -155,7 +155,7 @@ def test_spend_that_did_not_change_gives_no_return():
 
 
 def test_a_national_history_is_refused():
-    with pytest.raises(uncurse.InputError, match="--geo"):
+    with pytest.raises(uncurse.InputError, match="`geo`"):
         read(as_table(simulated(n_geos=1)))
 
 

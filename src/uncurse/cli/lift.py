@@ -1,61 +1,25 @@
 """`uncurse lift`."""
 
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from uncurse.cli import groups
-from uncurse.cli.output import AsJson, Level, Output, deliver
-from uncurse.cli.panel_options import PanelFile, geos_option, reading
+from uncurse.cli.design import PanelFile
+from uncurse.cli.output import AsJson, Output, deliver
 from uncurse.errors import InputError
+from uncurse.experiments.options import LiftOptions
 
 
-@groups.taking(reading, groups.tables)
-def command(
-    panel: PanelFile,
-    design: Annotated[Path | None, typer.Option(help="The .json file that `design` wrote.")] = None,
-    treated: Annotated[
-        list[str] | None, geos_option("The treated geos. For several cells, repeat it as CHANNEL=A,B.")
-    ] = None,
-    start: Annotated[
-        str | None, typer.Option(help="The first day on which spend differed.", metavar="DATE")
-    ] = None,
-    end: Annotated[str | None, typer.Option(help="The last such day.", metavar="DATE")] = None,
-    spend: Annotated[
-        list[str] | None,
-        typer.Option(help="The change in spend, negative if withheld; once for each cell.", metavar="AMOUNT"),
-    ] = None,
-    cooldown: Annotated[int | None, typer.Option(help="Periods after the end that still count.")] = None,
-    channel: Annotated[str | None, typer.Option(help="The tested channel.", metavar="NAME")] = None,
-    control: Annotated[str | None, geos_option("Compare with these only; by default, all others.")] = None,
-    exclude: Annotated[str | None, geos_option("Do not compare with these.")] = None,
-    as_json: AsJson = False,
-    output: Output = None,
-    level: Level = 0.9,
-    **options: Any,
-) -> None:
+@groups.taking(LiftOptions)
+def command(panel: PanelFile, as_json: AsJson = False, output: Output = None, **options: Any) -> None:
     """Read a geo test: its lift and return. Its CSV goes into --lift-tests."""
     from uncurse.experiments.reading import lift
 
-    test: dict[str, Any] = {
-        "start": start,
-        "end": end,
-        "spend": spend or None,
-        "cooldown": cooldown,
-        "channel": channel,
+    options |= {
+        "treated": _cells(options.get("treated") or []) or None,
+        "spend": options.get("spend") or None,
     }
-    geos: dict[str, Any] = {
-        "treated": _cells(treated) if treated else None,
-        "control": control,
-        "exclude": exclude,
-    }
-    deliver(
-        lambda: lift(panel, design=design, level=level, **test, **geos, **options),
-        as_json=as_json,
-        output=output,
-        inputs=[panel, design],
-    )
+    inputs = [panel, options.get("design")]
+    deliver(lambda: lift(panel, **options), as_json=as_json, output=output, inputs=inputs)
 
 
 def _cells(treated: list[str]) -> list[str] | dict[str, str]:

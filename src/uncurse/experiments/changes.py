@@ -4,7 +4,6 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 
-KINDS = ("go-dark", "heavy-up")
 MOST = 3.0  # times a channel's usual spend
 
 

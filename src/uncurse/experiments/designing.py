@@ -1,144 +1,79 @@
 """`uncurse.design`: which geos to treat, for how long, and with how much money."""
 
-import math
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from uncurse.data.panel import Panel
-from uncurse.errors import InputError
-from uncurse.experiments.changes import KINDS
+from uncurse.errors import naming_keywords
 from uncurse.experiments.geos import geos_in, named, names_in
 from uncurse.experiments.layout import Ground, Group
-from uncurse.experiments.protocol import Day, period_of, whole
-from uncurse.experiments.purposes import Adviser, Limits, Purpose, as_asked, kept_on_today, room_for
+from uncurse.experiments.options import DesignOptions, whole
+from uncurse.experiments.protocol import period_of
+from uncurse.experiments.purposes import Adviser, Purpose, as_asked, kept_on_today, room_for
 from uncurse.experiments.results import TODAY, Cell, Design, Order
 from uncurse.formats.panels import read_panel
 from uncurse.inference.estimate import require_level
-from uncurse.names import figure, listed, match
+from uncurse.names import figure, listed
 from uncurse.parallel import single_threaded_blas
 
 if TYPE_CHECKING:
     from uncurse.formats.saved_results import SavedPlan
 
 
+@naming_keywords
 @single_threaded_blas()
-def design(
-    panel: Any,
-    periods: int,
-    *,
-    max_share: float = 0.25,
-    model: Any = None,
-    channels: Any = None,
-    plan: Any = None,
-    start: Day | None = None,
-    cooldown: int | None = None,
-    must_treat: Any = None,
-    never_treat: Any = None,
-    exclude: Any = None,
-    kind: str | None = None,
-    spend: float | None = None,
-    roas: float | None = None,
-    max_cost: float | None = None,
-    level: float = 0.9,
-    seed: int = 0,
-    **options: Any,
-) -> Design:
+def design(panel: Any, periods: int, **options: Any) -> Design:
     """A geo test whose geos are chosen on the earlier part of the past, and its power measured on the later.
 
     Parameters
     ----------
     panel
         A table of the outcome by date and geo, and perhaps spend.
-    periods, cooldown
-        How many of the panel's periods the test runs, and how many more are counted. With a model, the
-        cooldown follows the tested channels' carry-over by default.
-    max_share
-        The most of the outcome that the treated geos may have together.
-    model
-        A model with dates, or its file. It picks the channels and sizes that most improve next year's plan.
-    channels
-        The channels to test, each in a cell of its own.
-    plan
-        A `Plan` or its JSON file. One cell stays on today's plan, which measures the new plan's uplift.
-    start
-        The test's first day. By default, the period after the panel's last.
-    must_treat, never_treat, exclude
-        Geos that must be treated; that may only be controls; and that take no part.
-    kind
-        "go-dark" or "heavy-up", for every cell. By default, several cells leave the budget unchanged.
-    spend, roas
-        Without a model: the money to move, negative if withheld; or the return that should be detectable.
-    max_cost
-        A cap on the cost of the channels' cells together.
-    seed
-        Picks one of the good assignments.
+    periods
+        How many of the panel's periods the test runs.
     **options
-        As for `lift`.
+        The fields of `DesignOptions`.
     """
-    limits = _limits(kind, max_cost, spend, roas, level)
-    if model is not None and (spend or roas):
-        raise InputError(
-            "With --model, the model sizes the test. Leave out --spend and --roas, or give --max-cost."
-        )
-    if not (isinstance(max_share, Real) and 0 < max_share < 1):
-        raise InputError(f"--max-share must lie between 0 and 1, not {max_share}. For a quarter, give 0.25.")
-    panel = read_panel(panel, "design", options)
+    given = DesignOptions.of(options)
+    require_level(given.level)
+    panel = read_panel(panel, "design", given)
     ground = Ground(
         panel,
-        len(panel.dates) if start is None else period_of(start, panel, "--start"),
-        whole(periods, "--periods", least=1),
-        must_treat=geos_in(must_treat, panel),
-        never_treat=geos_in(never_treat, panel),
-        excluded=geos_in(exclude, panel),
-        max_share=max_share,
-        seed=whole(seed, "--seed", least=0),
+        start=len(panel.dates) if given.start is None else period_of(given.start, panel, "--start"),
+        periods=whole(periods, "--periods", least=1),
+        must_treat=geos_in(given.must_treat, panel),
+        never_treat=geos_in(given.never_treat, panel),
+        excluded=geos_in(given.exclude, panel),
+        max_share=given.max_share,
+        seed=given.seed,
     )
     ground.check()
-    cooldown = None if cooldown is None else whole(cooldown, "--cooldown", least=0)
-    if plan is not None:
+    plan = None
+    if given.plan is not None:
         from uncurse.formats.saved_results import SavedPlan, read_saved  # pydantic is slow to import
 
-        plan = read_saved(plan, SavedPlan)
-    if model is not None:
-        return _by_model(ground, model, channels, plan, cooldown, limits)
-    tested: list[str | None] = [*names_in(channels, (), kind="channel")]
+        plan = read_saved(given.plan, SavedPlan)
+    return _without_model(ground, plan, given) if given.model is None else _by_model(ground, plan, given)
+
+
+def _without_model(ground: Ground, plan: "SavedPlan | None", given: DesignOptions) -> Design:
+    panel, cooldown = ground.panel, given.cooldown or 0
+    tested: list[str | None] = [*names_in(given.channels, (), kind="channel")]
     if not tested and plan is None:
         tested = [next(iter(panel.spend)) if len(panel.spend) == 1 else None]
-    groups = ground.groups(room_for(ground, len(tested) + (plan is not None)), cooldown or 0)
-    purposes = as_asked(ground, tested, groups[: len(tested)], limits) if tested else []
-    kept = [kept_on_today(ground, plan, group, 1.0) for group in groups[len(tested) :]]
-    return _assembled(
-        ground, [*purposes, *kept], cooldown or 0, level, notes=_money_notes(panel, purposes, limits)
-    )
+    groups = ground.groups(room_for(ground, len(tested) + (plan is not None)), cooldown)
+    purposes = as_asked(ground, tested, groups[: len(tested)], given) if tested else []
+    kept = [kept_on_today(ground, plan, groups[-1], 1.0)] if plan else []
+    return _assembled(ground, [*purposes, *kept], cooldown, given.level, _money_notes(panel, purposes, given))
 
 
-def _limits(
-    kind: str | None, max_cost: float | None, spend: float | None, roas: float | None, level: float
-) -> Limits:
-    require_level(level)
-    for option, value in (("--max-cost", max_cost), ("--roas", roas), ("--spend", spend and abs(spend))):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(
-                f"{option} must be a number{' other than' if 'spend' in option else ' above'} zero."
-            )
-    if spend and roas:
-        raise InputError("--spend and --roas each set the size of the test. Give one of them.")
-    kind = kind and match(kind.replace("_", "-"), KINDS, kind="--kind value")
-    if spend and not kind:
-        kind = "go-dark" if spend < 0 else "heavy-up"
-    return Limits(kind, max_cost or math.inf, spend, roas, level)
-
-
-def _by_model(
-    ground: Ground, source: Any, channels: Any, plan: "SavedPlan | None", cooldown: int | None, limits: Limits
-) -> Design:
+def _by_model(ground: Ground, plan: "SavedPlan | None", given: DesignOptions) -> Design:
     from uncurse.experiments.models import coverage_of, opened, positions
     from uncurse.experiments.worth import Appraiser
 
-    model, panel = opened(source), ground.panel
+    model, panel = opened(given.model), ground.panel
     coverage = coverage_of(panel, model)
     today = plan.totals("current_spend") if plan else {}
     spend_by = (
@@ -147,10 +82,8 @@ def _by_model(
         else {}
     )
     appraiser = Appraiser(model, ground.periods * panel.period_days, panel.span(ground.start, 1)[0], spend_by)
-    asked = positions(channels, appraiser)
-    purposes, groups, cooldown = Adviser(
-        ground, appraiser, limits, cooldown, coverage, int(bool(plan))
-    ).advise(asked)
+    asked = positions(given.channels, appraiser)
+    purposes, groups, cooldown = Adviser(ground, appraiser, given, coverage, int(bool(plan))).advise(asked)
     value, cost = (sum(getattr(each, part) for each in purposes) for part in ("value", "cost"))
     notes = [f"The panel has {coverage:.0%} of the model's outcome, and is taken as part of the nation."] * (
         coverage < 1
@@ -164,21 +97,21 @@ def _by_model(
         )
         purposes, groups = [], ground.groups(room_for(ground, 1), cooldown) if plan else []
     kept = [kept_on_today(ground, plan, group, coverage) for group in groups if plan]
-    return _assembled(ground, [*purposes, *kept], cooldown, limits.level, notes, coverage, bool(is_worth))
+    return _assembled(ground, [*purposes, *kept], cooldown, given.level, notes, coverage, bool(is_worth))
 
 
-def _money_notes(panel: Panel, purposes: Sequence[Purpose], limits: Limits) -> list[str]:
+def _money_notes(panel: Panel, purposes: Sequence[Purpose], given: DesignOptions) -> list[str]:
     changes = [change for purpose in purposes for change in purpose.changes]
     if any(change.change is None for change in changes):
         return [
             f"To size the spend, give --spend, --model, or --roas: the {panel.outcome_name} per unit spent."
         ]
-    if any(change.usual is None for change in changes) and not (limits.spend or limits.roas):
+    if any(change.usual is None for change in changes) and not (given.spend or given.roas):
         if len(panel.spend) > 1 and changes[0].channel is None:
             return [
                 f"To test one of {listed(panel.spend)}, name it with --channels. This spend is new money."
             ]
-        if math.isinf(limits.max_cost):
+        if given.max_cost is None:
             return [
                 "The spend is what detects a return of 1. If you expect more, give --roas, and less will do."
             ]

@@ -4,7 +4,6 @@ import datetime
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from uncurse.arrays import BoolArray
 from uncurse.data.panel import Panel
 from uncurse.errors import InputError
 from uncurse.experiments.geos import geos_in, named
+from uncurse.experiments.options import LiftOptions
 from uncurse.formats.tables.number_spellings import parse_number
 from uncurse.names import listed
 
@@ -73,12 +73,6 @@ def period_of(day: Day, panel: Panel, option: str) -> int:
     return panel.period_of(np.datetime64(when))
 
 
-def whole(value: Any, option: str, *, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
-
-
 def amounts(spend: Any, channels: Sequence[str | None]) -> list[float | None]:
     """One change of spend for each cell, from a number, a list in the cells' order, or a mapping."""
     if spend is None:
@@ -94,27 +88,24 @@ def amounts(spend: Any, channels: Sequence[str | None]) -> list[float | None]:
     return list(numbers)
 
 
-def typed(
-    panel: Panel, treated: Any, channel: str | None, spend: Any, start: Day | None, end: Day | None
-) -> Protocol:
+def typed(panel: Panel, given: LiftOptions) -> Protocol:
+    treated, start, end = given.treated, given.start, given.end
     if start is None or end is None:
         raise InputError("Give the first and last day on which spend differed, with --start and --end.")
-    cells: dict[str | None, Any] = dict(treated) if isinstance(treated, Mapping) else {channel: treated}
+    cells: dict[str | None, Any] = dict(treated) if isinstance(treated, Mapping) else {given.channel: treated}
     treatments = [
         Treatment(name, geos_in(geos, panel), change)
-        for (name, geos), change in zip(cells.items(), amounts(spend, list(cells)), strict=True)
+        for (name, geos), change in zip(cells.items(), amounts(given.spend, list(cells)), strict=True)
     ]
     test = slice(period_of(start, panel, "--start"), period_of(end, panel, "--end") + 1)
     return Protocol(treatments, ~np.any([cell.geos for cell in treatments], axis=0), test, 0)
 
 
-def designed(
-    panel: Panel, design: Any, channel: str | None, spend: Any, start: Day | None, end: Day | None
-) -> Protocol:
+def designed(panel: Panel, given: LiftOptions) -> Protocol:
     """A later `start` moves the whole test."""
     from uncurse.formats.saved_results import SavedDesign, read_saved  # pydantic is slow to import
 
-    saved = read_saved(design, SavedDesign)
+    saved = read_saved(given.design, SavedDesign)
     if not saved.cells:
         raise InputError(
             "This design has no cells, since no test was worth running. There is nothing to read."
@@ -124,14 +115,18 @@ def designed(
             f"The design counts in {saved.cadence}s, and this panel in {panel.cadence.name}s. Give the panel "
             "as it was for the design, or add its rows up with --cadence."
         )
-    if (start := start or saved.start) is None:
+    if (start := given.start or saved.start) is None:
         raise InputError("This design has no dates. Give the test's first day with --start.")
-    stated = amounts(spend, [cell.channel for cell in saved.cells])
+    stated = amounts(given.spend, [cell.channel for cell in saved.cells])
     cells = [
-        Treatment(cell.channel or channel, geos_in(cell.geos, panel), change, cell.spend, cell.promised_lift)
+        Treatment(
+            cell.channel or given.channel, geos_in(cell.geos, panel), change, cell.spend, cell.promised_lift
+        )
         for cell, change in zip(saved.cells, stated, strict=True)
     ]
     first = period_of(start, panel, "--start")
-    test = slice(first, first + saved.periods if end is None else period_of(end, panel, "--end") + 1)
+    test = slice(
+        first, first + saved.periods if given.end is None else period_of(given.end, panel, "--end") + 1
+    )
     unchosen = panel.period_of(np.datetime64(saved.chosen_until)) + 1 if saved.chosen_until else 0
     return Protocol(cells, np.isin(panel.geos, saved.control), test, saved.cooldown, unchosen, saved.coverage)

@@ -12,6 +12,7 @@ from uncurse.arrays import BoolArray, FloatArray
 from uncurse.errors import InputError
 from uncurse.experiments.changes import default_multiples
 from uncurse.experiments.layout import Ground, Group
+from uncurse.experiments.options import DesignOptions
 from uncurse.experiments.results import TODAY
 
 if TYPE_CHECKING:
@@ -40,17 +41,6 @@ class Purpose:
     promised_lift: float | None = None
 
 
-@dataclass(frozen=True)
-class Limits:
-    """What the user asked of the money. `spend` is the total change, and `roas` the return to detect."""
-
-    kind: str | None
-    max_cost: float
-    spend: float | None
-    roas: float | None
-    level: float
-
-
 def room_for(ground: Ground, n_cells: int) -> list[BoolArray]:
     if (cells := ground.cells(n_cells)) is None:
         raise InputError(
@@ -61,7 +51,7 @@ def room_for(ground: Ground, n_cells: int) -> list[BoolArray]:
 
 
 def as_asked(
-    ground: Ground, channels: Sequence[str | None], groups: Sequence[Group], limits: Limits
+    ground: Ground, channels: Sequence[str | None], groups: Sequence[Group], given: DesignOptions
 ) -> list[Purpose]:
     """Without a model: a share of the panel's own spend, or else the money that makes a return detectable."""
     usuals = [ground.usual_spend(channel) for channel in channels]
@@ -69,22 +59,22 @@ def as_asked(
         [0.0 if usual is None else usual[g.geos].sum() for usual, g in zip(usuals, groups, strict=True)]
     )
     is_money = ground.panel.is_money or "sales" in ground.panel.outcome_name.casefold()
-    roas = limits.roas or (1.0 if is_money else None)
-    needed = np.array([group.precision.detectable(limits.level) * group.expected for group in groups])
+    roas = given.roas or (1.0 if is_money else None)
+    needed = np.array([group.precision.detectable(given.level) * group.expected for group in groups])
     if totals.all():
-        spends = (default_multiples(totals, limits.kind) - 1) * totals
-        if limits.roas:
-            spends *= (needed / limits.roas / np.abs(spends)).max()
-    elif roas or limits.spend:
-        spends = needed / (roas or 1.0) * (-1 if limits.kind == "go-dark" else 1)
+        spends = (default_multiples(totals, given.kind) - 1) * totals
+        if given.roas:
+            spends *= (needed / given.roas / np.abs(spends)).max()
+    elif roas or given.spend:
+        spends = needed / (roas or 1.0) * (-1 if given.kind == "go-dark" else 1)
     else:
         return [
             Purpose(name, g, [Change(name, None, None)]) for name, g in zip(channels, groups, strict=True)
         ]
-    if limits.spend:
-        spends *= abs(limits.spend) / np.abs(spends).sum()
+    if given.spend:
+        spends *= abs(given.spend) / np.abs(spends).sum()
     room = [total / -spend for total, spend in zip(totals, spends, strict=True) if spend < 0 < total]
-    spends *= min(1.0, limits.max_cost / np.abs(spends).sum(), *room)
+    spends *= min(1.0, given.cost_cap / np.abs(spends).sum(), *room)
     purposes = []
     for channel, group, usual, total, spend in zip(channels, groups, usuals, totals, spends, strict=True):
         split = (ground.spend_shares(channel) if total else ground.stretch.share) * group.geos
@@ -111,8 +101,7 @@ class Adviser:
 
     ground: Ground
     appraiser: "Appraiser"
-    limits: Limits
-    cooldown: int | None
+    given: DesignOptions
     coverage: float
     n_kept: int
 
@@ -141,14 +130,14 @@ class Adviser:
         return self._purposes(*best)
 
     def _appraised(self, channels: Sequence[int], cells: list[BoolArray]) -> tuple["Trial", list[Group], int]:
-        ground, cooldown, days = self.ground, self.cooldown, self.ground.panel.period_days
+        ground, cooldown, days = self.ground, self.given.cooldown, self.ground.panel.period_days
         if cooldown is None:
             wanted = math.ceil(self.appraiser.cooldown_days(channels, ground.periods * days) / days - 0.05)
             cooldown = max(min(wanted, ground.stretch.n_past // 2 - ground.periods), 0)
         groups = ground.groups(cells, cooldown)
         shares, errors = self._shares(channels, groups), np.array([g.error for g in groups[: len(channels)]])
         return (
-            self.appraiser.best(channels, shares, errors, self.limits.kind, self.limits.max_cost),
+            self.appraiser.best(channels, shares, errors, self.given.kind, self.given.cost_cap),
             groups,
             cooldown,
         )

@@ -8,10 +8,11 @@ from scipy.special import ndtri
 
 from uncurse.arrays import BoolArray
 from uncurse.data.panel import Panel
-from uncurse.errors import InputError
+from uncurse.errors import InputError, naming_keywords
 from uncurse.experiments.counterfactual import counterfactual
 from uncurse.experiments.geos import Stretch, geos_in, named, require_evidence, require_past
-from uncurse.experiments.protocol import Day, Protocol, Treatment, designed, typed, whole
+from uncurse.experiments.options import LiftOptions
+from uncurse.experiments.protocol import Protocol, Treatment, designed, typed
 from uncurse.experiments.results import TODAY, Lift, Period, Reading
 from uncurse.experiments.spend_change import column_for, spend_change, tested_channel
 from uncurse.formats.panels import read_panel
@@ -20,60 +21,29 @@ from uncurse.names import figure, listed
 from uncurse.parallel import single_threaded_blas
 
 
+@naming_keywords
 @single_threaded_blas()
-def lift(
-    panel: Any,
-    *,
-    design: Any = None,
-    treated: Any = None,
-    start: Day | None = None,
-    end: Day | None = None,
-    spend: Any = None,
-    cooldown: int | None = None,
-    channel: str | None = None,
-    control: Any = None,
-    exclude: Any = None,
-    level: float = 0.9,
-    **options: Any,
-) -> Lift:
+def lift(panel: Any, **options: Any) -> Lift:
     """What a change of spend in some geos brought, with an interval calibrated on the panel's own past.
 
     Parameters
     ----------
     panel
         A table of the outcome by date and geo, and perhaps spend, from well before the test to its end.
-    design
-        A `Design` or its JSON file, which gives the cells, the control, the dates and the spend.
-    treated
-        Without a design: the treated geos, or for several cells a mapping from each channel to its geos.
-    start, end
-        The first and last day on which spend differed.
-    spend
-        The change in the treated geos' spend, negative for money withheld; for several cells, one each. By
-        default it is worked out from the panel's spend, or else taken from the design.
-    cooldown
-        Periods after the end that still count, so that carry-over is included.
-    channel
-        The name of the tested channel.
-    control, exclude
-        The only geos to compare with, and geos not to compare with. By default, all untreated geos count.
     **options
-        `date`, `geo`, `outcome`, `where`, `cadence`, `blank_spend` and `keep`, as for `fit`; `spend_columns`,
-        which is its `spend`; and those of `read_table`.
+        The fields of `LiftOptions`: either `design`, or `treated`, `start` and `end`.
     """
-    require_level(level)
-    if (design is None) == (treated is None):
+    given = LiftOptions.of(options)
+    require_level(given.level)
+    if (given.design is None) == (given.treated is None):
         raise InputError("Say which geos were treated: give either --design, or --treated with its dates.")
-    panel = read_panel(panel, "lift", options)
-    if design is None:
-        protocol = typed(panel, treated, channel, spend, start, end)
-    else:
-        protocol = designed(panel, design, channel, spend, start, end)
-    compared = protocol.control if control is None else geos_in(control, panel)
-    cooldown = protocol.cooldown if cooldown is None else whole(cooldown, "--cooldown", least=0)
-    protocol = replace(protocol, control=compared & ~geos_in(exclude, panel), cooldown=cooldown)
+    panel = read_panel(panel, "lift", given)
+    protocol = typed(panel, given) if given.design is None else designed(panel, given)
+    compared = protocol.control if given.control is None else geos_in(given.control, panel)
+    cooldown = protocol.cooldown if given.cooldown is None else given.cooldown
+    protocol = replace(protocol, control=compared & ~geos_in(given.exclude, panel), cooldown=cooldown)
     protocol.check(panel)
-    return _read(panel, protocol, level)
+    return _read(panel, protocol, given.level)
 
 
 def _read(panel: Panel, protocol: Protocol, level: float) -> Lift:

@@ -1,6 +1,5 @@
 """Reading a panel: an outcome by date and geo, found as in a history, and perhaps spend."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,23 @@ from uncurse.data.panel import Panel
 from uncurse.errors import InputError
 from uncurse.formats.histories.reading import read_history
 from uncurse.formats.histories.vocabulary import GEOS, called
+from uncurse.formats.panel_options import PanelOptions
 from uncurse.formats.tables.options import TableOptions
 from uncurse.formats.tables.table import read_table
-from uncurse.names import listed, match
+from uncurse.names import listed
 
-PANEL_OPTIONS = ("date", "geo", "outcome", "spend_columns", "where", "cadence", "blank_spend", "keep")
 # In a history these may be separate businesses. In a panel they can only be its geos.
 _PLACES = ("location", "store", "shop", "branch", "division", "area", "metro", "county", "zip", "postcode")
 _ABOUT_FITTING = ("--controls", "not fitted", "Nothing was recorded")
 
 
-def read_panel(source: Any, verb: str, options: Mapping[str, Any]) -> Panel:
-    """A table as a panel, for the command `verb`. `options` are PANEL_OPTIONS and those of `read_table`."""
+def read_panel(source: Any, verb: str, options: PanelOptions) -> Panel:
+    """A table as a panel, for the command `verb`."""
     if isinstance(source, Panel):
         return source
-    known = (*PANEL_OPTIONS, *TableOptions.names())
-    given = {match(name, known, kind="option"): value for name, value in options.items() if value is not None}
+    given = PanelOptions.among(options.given())
     table_options = {name: given.pop(name) for name in TableOptions.among(given)}
-    TableOptions(**table_options).require_use(source)
+    options.require_use(source)
     table = read_table(source, **table_options)
     if "geo" not in given and not called(GEOS, table.columns):
         given["geo"] = next(iter(called(_PLACES, table.columns)), None)
