@@ -12,6 +12,8 @@ from uncurse.model.priors import Priors
 _DARK = 0.15  # of a channel's usual spend: keeps the logarithm of a quiet period finite
 _LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
 _USUAL_CHANNELS, _LEAST_RUNNING = 6, 0.15
+_SPREAD = 0.45  # what is left of a surprise in demand a week away
+_SPIKE_DAYS = 8.4
 _TIED = (
     0.6  # the changes in spend's ratio to sales, over the changes in sales, under which it is a commission
 )
@@ -32,10 +34,13 @@ def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
     running = (spend.T > 0).astype(float)
     logs = np.log(ratio(spend.T, frame.smoothed(spend.T, _LEVEL_DAYS, running)) + _DARK)
     surprise = (logs - frame.smoothed(logs, _LEVEL_DAYS, running)) * running * frame.loading * frame.swing
-    weeks_later = (frame.days[:, None] - frame.days) / max(7.0, frame.period_days)
-    spread = 0.45 ** np.abs(weeks_later)
-    sharp = surprise - frame.smoothed(surprise, 8.4)
-    return np.array([surprise, surprise @ spread, surprise @ (spread * (weeks_later >= 0)), sharp])
+    weeks = np.arange(len(spend)) * min(frame.period_days / 7, 1.0)
+    fading = np.pad(_SPREAD**weeks, (len(spend) - 1, 0))
+    earlier = np.lib.stride_tricks.sliding_window_view(fading, len(spend))[::-1].copy()
+    ahead, behind = surprise @ earlier.T, surprise @ earlier
+    return np.array(
+        [surprise, ahead + behind - surprise, ahead, surprise - frame.smoothed(surprise, _SPIKE_DAYS)]
+    )
 
 
 def is_tied_to_sales(spend: FloatArray, history: History) -> bool:

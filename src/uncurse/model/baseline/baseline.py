@@ -131,7 +131,8 @@ class Baseline:
         weights = np.array([(t.part in parts) * (t.widening**2 if widened else 1.0) for t in design.terms])
         shocks = sizes.shocks * design.by_shock([float(s.part in parts) for s in design.shocks])
         shapes = design.shapes * np.sqrt(shocks)[:, None] * (SHOCK_WIDENING if widened else 1.0)
-        national = np.tensordot(sizes.national * weights, design.kernels, 1) + shapes.T @ shapes
+        national = shapes.T @ shapes
+        national += np.tensordot(sizes.national * weights, design.kernels, 1)
         national[periods, periods] += ("noise" in parts) * sizes.outliers * frame.swing**2
         if "trend" in parts:
             national += sizes.drift * self.drift_kernel
