@@ -4,13 +4,30 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _PATIENCE = 2.0
 _notice = threading.Semaphore(0)
+_watcher: ContextVar[Callable[[str, float | None], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Callable[[str, float | None], None]) -> Iterator[None]:
+    """Tell `watcher` each stage of this thread's work, and the share that is done. Raising stops it."""
+    earlier = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(earlier)
+
+
+def report(stage: str, share: float | None) -> None:
+    if watcher := _watcher.get():
+        watcher(stage, share)
 
 
 @contextmanager
@@ -24,6 +41,8 @@ def one_notice() -> Iterator[None]:
 
 
 def announce(notice: str) -> None:
+    with suppress(Exception):  # the compiler announces, and must not be stopped halfway
+        report(notice.partition(".")[0], None)
     if _notice.acquire(blocking=False):
         print(notice, file=sys.stderr)
 
@@ -33,9 +52,13 @@ def steps(
 ) -> Iterator[T]:
     """Yield `items`, each of which counts for `size` steps out of `total`."""
     started, done, remaining = time.monotonic(), 0, iter(items)
+    report(description, 0.0)
     for item in remaining:
         yield item
         done += size(item)
+        report(description, min(done / total, 1.0))
+        if _watcher.get():
+            continue
         waited = time.monotonic() - started
         if done < total and waited > 0.2 and waited * total / done > _PATIENCE and sys.stderr.isatty():
             break

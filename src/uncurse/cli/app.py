@@ -12,7 +12,7 @@ from typing import NoReturn
 import typer
 
 from uncurse import progress
-from uncurse.cli import audit, choose, curse, design, fit, frontier, lift, plan, score, simulate
+from uncurse.cli import audit, choose, curse, design, fit, frontier, lift, plan, score, serve, simulate
 from uncurse.errors import UncurseError
 from uncurse.formats.atomic import discard_drafts
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 for module in (plan, score, frontier, fit, audit, design, lift, choose, curse, simulate):
     app.command(module.__name__.rpartition(".")[2])(module.command)
+app.command("app")(serve.command)
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from uncurse.report.provenance import Run
 # Results are found by name, so that a choice does not load the planner.
 _MODULES = {
     "Plan": "plan",
+    "Scenarios": "scenarios",
     "Score": "score",
     "Frontier": "frontier",
     "Audit": "audit",

@@ -93,7 +93,7 @@ def allocation_grid(name: str, rows: Sequence[Allocation], plan: Plan) -> Grid:
             f"Today's {outcome}", within, [row.current_response for row in rows], on_page=False
         ),
         *(replace(column, on_page=False, in_terminal="yes") for column in returns),
-        Column("Why this amount", [_why(arm, context.objective) for arm in arms], TEXT),
+        Column("Why this amount", [why(arm, context.objective) for arm in arms], TEXT),
     ]
     is_open = is_main and len(rows) <= 2 * MOST_ROWS
     compared = ("Today", "Plan") if is_main else ()
@@ -117,7 +117,7 @@ def matrix(plan: Plan, kind: str) -> Grid:
     return Grid(f"Spend by {kind} and channel", columns, page_rows=most, is_matrix=True)
 
 
-def _why(arm: ArmPlan, objective: str) -> str:
+def why(arm: ArmPlan, objective: str) -> str:
     return reason(arm, objective).capitalize() + "; extrapolated" * arm.extrapolated
 
 

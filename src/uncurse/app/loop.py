@@ -1,0 +1,69 @@
+"""The forms that close the loop: design a geo test, read it, and review an earlier plan."""
+
+from typing import Any
+
+import uncurse
+from uncurse.app.desk import Desk
+from uncurse.app.edits import Fields, count, percentage
+from uncurse.errors import InputError
+from uncurse.formats.tables.number_spellings import parse_money
+
+
+class _OnPanel(Fields):
+    panel: str
+    outcome: str = ""
+    geo: str = ""
+
+    def reading(self) -> dict[str, Any]:
+        return _filled(outcome=self.outcome, geo=self.geo)
+
+
+class DesignForm(_OnPanel):
+    periods: str
+    channels: tuple[str, ...] = ()
+    max_share: str = ""
+    max_cost: str = ""
+    start: str = ""
+    exclude: str = ""
+
+    def result(self, desk: Desk, model: str) -> "uncurse.Design":
+        opened = desk.opened(model)
+        options = _filled(
+            model=opened.model if opened.has_dates else "",
+            channels=list(self.channels) or "",
+            max_share=self.max_share and percentage(self.max_share, "The share of the outcome"),
+            max_cost=self.max_cost and parse_money(self.max_cost),
+            start=self.start,
+            exclude=self.exclude,
+        )
+        periods = count(self.periods, "The length of the test") or 0
+        return uncurse.design(desk.store.upload(self.panel), periods, **options, **self.reading())
+
+
+class LiftForm(_OnPanel):
+    design: str = ""
+    channel: str = ""
+    treated: str = ""
+    start: str = ""
+    end: str = ""
+    spend: str = ""
+
+    def result(self, desk: Desk, model: str) -> "uncurse.Lift":
+        if not (self.design or self.treated):
+            raise InputError("Choose the design's file, or give the treated geos and the dates.")
+        options = _filled(
+            design=self.design and desk.store.upload(self.design),
+            channel=self.channel,
+            treated=self.treated,
+            start=self.start,
+            end=self.end,
+            spend=self.spend,
+        )
+        return uncurse.lift(desk.store.upload(self.panel), **options, **self.reading())
+
+
+FORMS: dict[str, type[DesignForm | LiftForm]] = {"design": DesignForm, "lift": LiftForm}
+
+
+def _filled(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if not isinstance(value, str) or value}

@@ -1,0 +1,96 @@
+"""The planner's HTML. Every sentence and figure about a result comes from its document."""
+
+import datetime
+import re
+from dataclasses import replace
+from typing import Any
+
+from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
+from uncurse.report.document import Document, document_of
+from uncurse.report.documents.plan_exhibits import why
+from uncurse.report.grid import GROWTH, Figure
+from uncurse.report.html import templates
+from uncurse.report.numbers import amount, day
+
+_RULES = "What the rules cost"
+_REACH = 2.5  # a channel's slider ends at this multiple of today's spend
+_FLAG = r"(?<!\w)'[^'\n]*'(?!\w)|--range or (?:--|the )rules|(?<![^\s(])--([a-z]+(?:-[a-z]+)*)"
+_FIELDS = {
+    "periods": "Length",
+    "roas-prior": "Roas priors",
+    "objective": "Appetite for risk",
+    "by": "Split by",
+}
+
+
+def html(template: str, **values: Any) -> str:
+    return templates("uncurse.app").get_template(template).render(in_words=in_words, dated=_dated, **values)
+
+
+def document_html(document: Document, anchor: str, **values: Any) -> str:
+    """Any result's report, under the files and actions that `values` offer."""
+    offered: dict[str, Any] = {"files": {}, "action": None} | values
+    return html("result.html", document=_for_the_planner(document), anchor=anchor, **offered)
+
+
+def live_plan(plan: Plan, command: str) -> dict[str, Any]:
+    """What the what-if screen swaps in after an edit. It has no chart, since one takes longer than a plan."""
+    document = _for_the_planner(document_of(plan))
+    rules = next(section for section in document.sections() if section.title == _RULES)
+    parts = templates("uncurse.app").get_template("live.html").make_module({"document": document})
+    rows = plan.totals.get("channel", plan.channels)
+    return {
+        "parts": {
+            "summary": vars(parts)["summary"](),
+            "details": vars(parts)["details"](),
+            "rules": vars(parts)["section"](rules),
+        },
+        "command": command,
+        "budget": plan.budget,
+        "today": plan.current_budget,
+        "test": plan.verdict.channels_to_test,
+        "rows": [_row(row, plan) for row in rows],
+    }
+
+
+def in_words(message: str) -> str:
+    """A message that names the fields of a screen, where it named the command line's flags."""
+
+    def field(found: re.Match[str]) -> str:
+        if found[0].startswith("'"):  # the user's own text
+            return found[0]
+        flag = found[1]
+        return f"“{_FIELDS.get(flag, flag.replace('-', ' ').capitalize())}”" if flag else "a channel's rule"
+
+    return re.sub(_FLAG, field, message)
+
+
+def _for_the_planner(document: Document) -> Document:
+    parts = ("answer", "warnings", "adjustments", "details", "notes")
+    reworded: dict[str, Any] = {part: list(map(in_words, getattr(document, part))) for part in parts}
+    return replace(document, **reworded)
+
+
+def _row(row: Allocation, plan: Plan) -> dict[str, Any]:
+    today, texts = (
+        row.current_spend,
+        {"spend": amount(row.spend), "change": "", "return": "", "range": "", "why": ""},
+    )
+    if today is not None:
+        growth = f"{GROWTH.show(round(row.spend / today - 1, 9))} on " if today else "against "
+        texts["change"] = growth + amount(today)
+    if isinstance(row, ArmPlan):
+        returns = Figure("", row.marginal_roas)
+        texts |= {"return": returns.text, "range": returns.span, "why": why(row, plan.context.objective)}
+    return {
+        "name": row.name,
+        "spend": row.spend,
+        "marks": {"today": today, "low": row.spend_low, "high": row.spend_high},
+        "reach": max(_REACH * today if today else plan.budget, row.spend),
+        "texts": texts,
+    }
+
+
+def _dated(moment: float) -> str:
+    when = datetime.datetime.fromtimestamp(moment)
+    return f"{day(when.date().isoformat())}, {when:%H:%M}"
