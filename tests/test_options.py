@@ -164,3 +164,15 @@ def test_several_sources_share_one_budget(tmp_path):
     assert named.spend == pytest.approx({"N: tv": 64, "S: tv": 36}, rel=1e-3)
     with pytest.raises(InputError, match="`follows_demand` is about one brand"):
         uncurse.optimize(files, follows_demand="tv")
+
+
+def test_a_replanner_counts_evidence_once():
+    def uplift(plan):
+        return pytest.approx(plan.expected_uplift.mean, rel=1e-5)
+
+    curves = uncurse.load("examples/curves.csv")
+    doubted = uplift(uncurse.optimize(curves, follows_demand="all"))
+    assert uncurse.optimize(curves).expected_uplift.mean != doubted
+    assert uncurse.Replanner(curves, follows_demand="all").optimize().expected_uplift.mean == doubted
+    fitted = uncurse.Replanner(HISTORY, follows_demand="all", draws=50, chains=2).optimize()
+    assert "follows_demand" not in fitted.to_dict()["settings"]

@@ -174,11 +174,13 @@ def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
     reading = {
         name: value for name, value in FitOptions.among(given).items() if name not in ("level", "seed")
     }
-    return Request(None, given | dict.fromkeys(EVIDENCE)).settings, reading
+    return Request(None, given).settings, reading
 
 
 def _opened(source: Any, settings: Settings, reading: dict[str, Any]) -> MediaModel | Surface:
+    """For `Replanner`. Evidence that a fit has taken in leaves `reading`, so that no plan counts it again."""
     model, left = Request(settings, reading).opened(source)
-    if left.lift_tests is not None or left.follows_demand is not None:
-        raise InputError("Here --lift-tests and --follows-demand are for fitting a history. Leave them out.")
+    for name in EVIDENCE:
+        if getattr(left, name) is None:
+            reading.pop(name, None)
     return model

@@ -20,7 +20,7 @@ _OPTIONAL = ("prob_top", "prob_beats_status_quo")
 
 
 @dataclass(frozen=True)
-class Option:
+class OptionResult:
     """One option. `prob_top` needs `top` above 1, and `prob_beats_status_quo` a status quo."""
 
     name: str
@@ -59,7 +59,7 @@ class Winner:
 
 @dataclass(frozen=True, eq=False)
 class GroupChoice:
-    """One decision. Index it by an option's name, or iterate over it, for `Option`s.
+    """One decision. Index it by an option's name, or iterate over it, for `OptionResult`s.
 
     Attributes
     ----------
@@ -96,7 +96,7 @@ class GroupChoice:
         return self.top[0]
 
     @property
-    def pick(self) -> Option | None:
+    def pick(self) -> OptionResult | None:
         """The option to choose, or None if it is to keep a status quo of known value."""
         return self[self.choice] if self.choice in self.names else None
 
@@ -105,16 +105,16 @@ class GroupChoice:
         """Whether the adjusted values pick other options than the raw ones."""
         return set(self.top) != set(self.naive_top)
 
-    def option(self, at: int) -> Option:
+    def option(self, at: int) -> OptionResult:
         """The option at a place in the table's order."""
         row = {key: float(values[at]) for key, values in self.columns.items()}
         adjusted = Estimate(row.pop("adjusted"), row.pop("low"), row.pop("high"))
-        return Option(self.names[at], adjusted=adjusted, **row)
+        return OptionResult(self.names[at], adjusted=adjusted, **row)
 
-    def __getitem__(self, name: str) -> Option:
+    def __getitem__(self, name: str) -> OptionResult:
         return self.option(self.names.index(match(name, self.names, kind="option")))
 
-    def __iter__(self) -> Iterator[Option]:
+    def __iter__(self) -> Iterator[OptionResult]:
         return map(self.option, range(len(self)))
 
     def __len__(self) -> int:
