@@ -16,7 +16,6 @@ _RULES = "What the rules cost"
 _REACH = 2.5  # a channel's slider ends at this multiple of today's spend
 _FLAG = r"(?<!\w)'[^'\n]*'(?!\w)|--range or (?:--|the )rules|(?<![^\s(])--([a-z]+(?:-[a-z]+)*)"
 _FIELDS = {
-    "periods": "Length",
     "roas-prior": "Roas priors",
     "objective": "Appetite for risk",
     "by": "Split by",

@@ -46,7 +46,6 @@ function explain(message, control) {
   else if (place) place.append(conflict);
   else byId("plan").prepend(conflict);
   conflict.textContent = message + (plan ? " The last good plan is still shown." : "");
-  screen.dataset.stale = "";
 }
 
 function show(reply, edits) {
@@ -54,7 +53,6 @@ function show(reply, edits) {
   remember("edits", edits);
   remember("test", plan.test);
   conflict.textContent = "";
-  delete screen.dataset.stale;
   for (const [id, html] of Object.entries(plan.parts)) byId(id).innerHTML = html;
   byId("command").textContent = plan.command;
   byId("save").querySelector("[role=status]").textContent = "";

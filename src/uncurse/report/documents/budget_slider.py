@@ -62,14 +62,6 @@ def slider(
     return Slider(stops, first, home, list(rows), None if today is None else totals(rows, today), chart)
 
 
-def _net(point: FrontierPoint, context: Context) -> Estimate | None:
-    """At today's budget there is no extra spend to take off, so the net gain is the gain in money."""
-    gain, value = point.expected_uplift, context.unit_value
-    if point.net_uplift is None and gain is not None and value is not None:
-        return Estimate(value * gain.mean, value * gain.low, value * gain.high)
-    return point.net_uplift
-
-
 def _figures(point: FrontierPoint, context: Context, home: Figure) -> list[Figure]:
     unspent = point.budget - point.spent
     growth = point.budget / home.value - 1 if isinstance(home.value, float) and home.value else 0.0
@@ -85,7 +77,7 @@ def _figures(point: FrontierPoint, context: Context, home: Figure) -> list[Figur
             if point.expected_uplift
             else Figure(f"Expected {from_media(context)}", point.response),
             Figure(_AS_FITTED, point.unpooled_uplift, SIGNED),
-            Figure("Gain net of spend", _net(point, context), SIGNED, valuing(context)),
+            Figure("Gain net of spend", parts.net_gain(point, context), SIGNED, valuing(context)),
             parts.price_figure(point.shadow_price, context),
         ]
     )
@@ -116,9 +108,9 @@ def _chart(
         ]
         return panel(layers, x=x, y=axis(unit), height=190, title=title)
 
-    gains = [_net(point, context) or point.expected_uplift or point.response for point in points]
+    gains = [parts.net_gain(point, context) or point.expected_uplift or point.response for point in points]
     title = "Gain over today" if points[0].expected_uplift else "What it brings"
-    if _net(points[0], context):
+    if parts.net_gain(points[0], context):
         title, outcome = f"{title}, net of spend", "Money" + margin(context, ", ")
     # Once the bounds are reached the price drops to 0, which says nothing about the curves.
     prices = [point.shadow_price for point in points]

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from uncurse.inference.estimate import Estimate
 from uncurse.planning.results.base import Context, Return, ShadowPrice, Uplift
-from uncurse.planning.results.plan import Allocation, ArmPlan
+from uncurse.planning.results.frontier import FrontierPoint
+from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
 from uncurse.planning.results.score import ArmScore
 from uncurse.report.charts.chart import Chart
 from uncurse.report.charts.rows import largest, not_tiny, spread_keys, spreads
@@ -78,6 +80,14 @@ def odds(probability: float | None, context: Context) -> float | None:
 
 def gain_figure(uplift: Uplift | None, context: Context) -> Figure:
     return Figure(f"Expected gain in {context.source.outcome}", uplift, SIGNED)
+
+
+def net_gain(plan: Plan | FrontierPoint, context: Context) -> Estimate | None:
+    """At today's budget there is no extra spend to take off, so the net gain is the gain in money."""
+    gain, value = plan.expected_uplift, context.unit_value
+    if plan.net_uplift is None and gain is not None and value is not None:
+        return Estimate(value * gain.mean, value * gain.low, value * gain.high)
+    return plan.net_uplift
 
 
 def other_gain_figure(both: tuple[ConditionalUplift, ConditionalUplift] | None) -> Figure:

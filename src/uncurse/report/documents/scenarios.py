@@ -6,6 +6,7 @@ from typing import Any
 from uncurse.planning.results.plan import Plan
 from uncurse.planning.results.scenarios import Scenarios
 from uncurse.report.document import Document, Section
+from uncurse.report.documents.planning_parts import net_gain
 from uncurse.report.grid import AMOUNT, CHANCE, SIGNED, TEXT, Column, Figure, Grid, Style
 from uncurse.report.numbers import chance, day
 from uncurse.report.wording.terms import basis, from_media, range_name, valuing
@@ -25,13 +26,13 @@ def document(scenarios: Scenarios) -> Document:
 
     def sections() -> Iterator[Section]:
         yield Section("Side by side", [_figures(scenarios)])
-        yield Section("Spend by channel", [_spend(scenarios)])
         if any(each is not None for row in odds.values() for each in row):
             rivals = [
                 Column(rival, [row[at] for row in odds.values()], CHANCE) for at, rival in enumerate(plans)
             ]
             grid = Grid("Odds", [Column("Beats", list(plans), TEXT), *rivals], is_matrix=True)
             yield Section("The odds that one beats another", [how, grid])
+        yield Section("Spend by channel", [_spend(scenarios)])
 
     return Document(
         title="Scenarios",
@@ -71,7 +72,7 @@ def _figures(scenarios: Scenarios) -> Grid:
         "Spend": (lambda plan: plan.spent, AMOUNT),
         f"Expected {from_media(context)}": (lambda plan: plan.response, AMOUNT),
         "Gain over today's plan": (lambda plan: plan.expected_uplift, SIGNED),
-        "Gain net of spend": (lambda plan: plan.net_uplift, SIGNED),
+        "Gain net of spend": (lambda plan: net_gain(plan, plan.context), SIGNED),
         "The next dollar returns": (lambda plan: plan.shadow_price, AMOUNT),
     }
     labels, cells = [], []

@@ -1,0 +1,102 @@
+"""How long an edit takes to show its plan: `python -m benchmarks.app_latency`.
+
+The model is the built-in one, with ten channels and 4,000 draws. Chromium times each edit, from its input
+event to the frame after the new plan is in the page. No edit is repeated, so none is answered from memory.
+These are times on the clock: run it on a quiet machine.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import uncurse
+from benchmarks.planner import SETTLED, chromium, planner
+from uncurse.fitting.worlds import simulate
+
+TARGET = 150  # milliseconds, at the 95th percentile
+PAUSE = 100  # between edits
+TIMER = """([selector, value]) => new Promise((resolve, reject) => {
+  const [screen, control] = [document.querySelector("main"), document.querySelector(selector)];
+  const watcher = new MutationObserver(() => {
+    if (screen.hasAttribute("aria-busy")) return;
+    watcher.disconnect();
+    const conflict = document.getElementById("conflict").textContent;
+    if (conflict) reject(new Error(conflict));
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - started)));
+  });
+  watcher.observe(screen, { attributeFilter: ["aria-busy"] });
+  control.value = value;
+  const started = performance.now();
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+})"""
+
+
+def group(page):
+    page.click("#add-group")
+    for box in page.locator(".group [type=checkbox]").all()[:3]:
+        box.check()
+
+
+def choosing(name, value):
+    return lambda page: page.select_option(f"[name={name}]", value)
+
+
+# Each kind of edit: what is set up first, the control, and the values that it runs through.
+EDITS = {
+    "drag the budget": (None, "#budget-slider", lambda n: np.linspace(51, 150, n).round().astype(int)),
+    "drag a channel": (None, "#channels [type=range]", lambda n: np.linspace(30, 220, n).round().astype(int)),
+    "type a margin": (None, "[name=margin]", lambda n: np.linspace(20, 99, n).round(1)),
+    "cap a group": (group, ".group [name=amount]", lambda n: [f"{x:.1f}%" for x in np.linspace(25, 40, n)]),
+    "limit money moved": (None, "[name=max_moved]", lambda n: [f"{x:.1f}%" for x in np.linspace(2, 12, n)]),
+    "goal: marginal ROAS": (
+        choosing("goal", "marginal_roas"),
+        "[name=target]",
+        lambda n: np.linspace(0.7, 1.4, n),
+    ),
+    "goal: average ROAS": (choosing("goal", "roas"), "[name=target]", lambda n: np.linspace(1.7, 2.3, n)),
+    "budget, when cautious": (choosing("objective", "cvar10"), "#budget-slider", lambda n: range(51, 51 + n)),
+    "change the window": (None, "[name=periods]", lambda n: range(10, 10 + n)),
+}
+
+
+def timed(page, set_up, control, values):
+    page.click("#reset")
+    page.wait_for_selector(SETTLED)
+    if set_up:
+        set_up(page)
+        page.wait_for_selector(SETTLED)
+    times = []
+    for value in values:
+        page.wait_for_timeout(PAUSE)
+        times.append(page.evaluate(TIMER, [control, str(value)]))
+    return times
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--edits", type=int, default=60, help="of each kind, up to 100")
+    parser.add_argument("kinds", nargs="*", help=f"the start of any of: {', '.join(EDITS)}")
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        uncurse.fit(simulate(channels=10).history).save(model := Path(folder, "model.nc"))
+        with planner(folder, model) as address, chromium() as browser:
+            page = browser.new_page(viewport={"width": 1360, "height": 900})
+            page.goto(address)
+            page.wait_for_selector(SETTLED, timeout=300_000)
+            print(
+                f"{'ms':24}{'median':>8}{'95%':>8}{'worst':>8}  {TARGET} ms  load on {os.cpu_count()} cores"
+            )
+            for name, (set_up, control, values) in EDITS.items():
+                if name.startswith(tuple(asked.kinds or [""])):
+                    times = timed(page, set_up, control, values(asked.edits))
+                    median, tail, worst = np.percentile(times, [50, 95, 100])
+                    met = "met" if tail <= TARGET else "MISSED"
+                    figures = f"{median:8.0f}{tail:8.0f}{worst:8.0f}"
+                    print(f"{name:24}{figures}  {met:8}{os.getloadavg()[0]:.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
