@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from zipfile import is_zipfile
 
 from uncurse.errors import InputError, naming_keywords
-from uncurse.fitting.options import FitOptions
 from uncurse.model.fitted import FittedModel
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.frontiers import trace_frontier
@@ -18,9 +17,7 @@ from uncurse.planning.results.plan import Plan
 from uncurse.planning.results.score import Score
 from uncurse.planning.scoring import score_plan
 from uncurse.planning.settings import Settings
-from uncurse.request import EVIDENCE, Request, merged
-from uncurse.response.model import MediaModel
-from uncurse.response.surface import Surface
+from uncurse.request import Request, merged
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -166,21 +163,3 @@ def _is_workbook(source: Any) -> bool:
         and (file := Path(source).expanduser()).is_file()
         and is_zipfile(file)
     )
-
-
-def _split(options: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
-    """For `Replanner`: a plan's settings, and the keywords that are for reading or fitting its source."""
-    given = merged(None, options)
-    reading = {
-        name: value for name, value in FitOptions.among(given).items() if name not in ("level", "seed")
-    }
-    return Request(None, given).settings, reading
-
-
-def _opened(source: Any, settings: Settings, reading: dict[str, Any]) -> MediaModel | Surface:
-    """For `Replanner`. Evidence that a fit has taken in leaves `reading`, so that no plan counts it again."""
-    model, left = Request(settings, reading).opened(source)
-    for name in EVIDENCE:
-        if getattr(left, name) is None:
-            reading.pop(name, None)
-    return model

@@ -99,3 +99,14 @@ def test_a_plan_lets_go_of_its_problem_and_still_has_its_exhibits(tmp_path):
     nearby = exhibits_of(pickle.loads(pickle.dumps(plan))).nearby
     assert len(nearby) > 5
     assert [point.spend["c0"] for point in nearby] == pytest.approx([plan.spend["c0"]] * len(nearby))
+
+
+def test_a_quick_plan_differs_only_in_its_side_figures():
+    model, rules = random_model(1, n_channels=3, n_draws=1600), {"max_moved_share": 0.2}
+    quick, full = (
+        uncurse.Replanner(model, quick=True).optimize(rules=rules),
+        uncurse.optimize(model, rules=rules),
+    )
+    assert (figures(quick), quick.verdict) == (pytest.approx(figures(full), rel=1e-6), full.verdict)
+    np.testing.assert_allclose(quick.per_draw_alloc, full.per_draw_alloc[::4], atol=2e-3 * full.budget)
+    assert quick.sampling_gap is None

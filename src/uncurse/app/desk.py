@@ -33,7 +33,11 @@ class OpenModel:
     def of(cls, saved: SavedModel) -> "OpenModel":
         reading = {name: value for name, value in saved.plan_options.items() if name != "lift_tests"}
         model = uncurse.load(saved.path, **reading)
-        return cls(saved, model, uncurse.Replanner(model, lift_tests=saved.plan_options.get("lift_tests")))
+        return cls(
+            saved,
+            model,
+            uncurse.Replanner(model, quick=True, lift_tests=saved.plan_options.get("lift_tests")),
+        )
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -117,7 +121,7 @@ class Desk:
         return self._planned(model, edits)
 
     def exact_plan(self, model: str, edits: Edits) -> "uncurse.Plan":
-        """For a file, whose every digit is to equal the command line's."""
+        """For a report or a file, whose every digit is to equal the command line's."""
         opened = self.opened(model)
         tests = opened.saved.plan_options.get("lift_tests")
         return uncurse.optimize(opened.model, lift_tests=tests, **edits.options())

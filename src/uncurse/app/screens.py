@@ -112,7 +112,7 @@ class Screens:
 
     def report(self, model: str, body: Body) -> Reply:
         edits = Edits.model_validate(body)
-        document = full_document(self.desk.plan(model, edits), self.desk.opened(model).run(edits))
+        document = full_document(self.desk.exact_plan(model, edits), self.desk.opened(model).run(edits))
         return {"html": views.document_html(document, "plan")}
 
     def export(self, model: str, name: str, body: Body) -> Download:
@@ -135,7 +135,7 @@ class Screens:
             raise InputError(f"Give the scenario a name of up to {_LONGEST_NAME} characters.")
         if saved.has_scenario(saving.name) and not saving.replace:
             return {"taken": True}
-        plan = self.desk.plan(model, saving.edits)
+        plan = self.desk.exact_plan(model, saving.edits)
         saved.save_scenario(saving.name, saving.edits.model_dump(exclude_defaults=True), plan.to_dict())
         return {"taken": False}
 

@@ -9,6 +9,7 @@ from uncurse.inference.estimate import Estimate
 from uncurse.planning import allocations, notes
 from uncurse.planning.comparisons import against_today, against_todays_mix
 from uncurse.planning.goals import outcome_needed, plan_for_goal
+from uncurse.planning.hindsight import hindsight
 from uncurse.planning.planners.base import Planner
 from uncurse.planning.problem import Problem
 from uncurse.planning.results.base import Context, Uplift
@@ -23,15 +24,18 @@ from uncurse.planning.what_to_test import possible_tests
 from uncurse.response.rescaling import rescaled
 from uncurse.solver.region import Region
 
+_QUICK_DRAWS = 400
 
-def best_plan(problem: Problem) -> Plan:
+
+def best_plan(problem: Problem, *, quick: bool = False) -> Plan:
+    """If `quick`, fewer draws get a plan of their own, and there is no sampling gap."""
     if problem.goal:
         constraints, start = plan_for_goal(problem, problem.goal)
         budget = float(start.sum())
     else:
         budget = problem.budget()
         constraints, start = made_feasible(problem.constraints(budget), budget)
-    return _assembled(problem, *chosen_and_valued(problem, constraints, budget, start))
+    return _assembled(problem, *chosen_and_valued(problem, constraints, budget, start), quick=quick)
 
 
 def uplifts(
@@ -87,23 +91,6 @@ def _in_sample_uplift(problem: Problem, valuation: Valuation) -> float | None:
     return float((total - task.today_total[chosen_on]).mean())
 
 
-def _hindsight(
-    planner: Planner, constraints: Constraints, budget: float, valuation: Valuation
-) -> tuple[FloatArray, float, bool]:
-    """Each draw's own best plan, the mean regret against those, and whether all of them are proven."""
-    spend, total, draws = valuation.optimum.spend, valuation.response.sum(axis=1), valuation.draws
-    plans, best, proven = np.broadcast_to(spend, (len(draws), len(spend))), total, True
-    for _, region, start in replace(constraints, caps_raises=False).openings(budget):
-        own_plans, own_totals, settled = planner.per_draw(region, spend if region.allows(spend) else start)
-        better = own_totals[draws] > best + 1e-12 * np.abs(best)
-        plans, best = (
-            np.where(better[:, None], own_plans[draws], plans),
-            np.where(better, own_totals[draws], best),
-        )
-        proven &= settled
-    return plans, float((best - total).mean()), proven
-
-
 def _goal_was_cut_short(
     problem: Problem, constraints: Constraints, region: Region, valuation: Valuation
 ) -> bool:
@@ -121,14 +108,22 @@ def _goal_was_cut_short(
 
 
 def _assembled(
-    problem: Problem, constraints: Constraints, region: Region, planner: Planner, valuation: Valuation
+    problem: Problem,
+    constraints: Constraints,
+    region: Region,
+    planner: Planner,
+    valuation: Valuation,
+    *,
+    quick: bool,
 ) -> Plan:
     task, settings, draws, optimum = problem.task, problem.settings, valuation.draws, valuation.optimum
     context, unit, level = Context.of(problem), problem.unit_value or 1.0, settings.level
     spend, today = optimum.spend, problem.arms.current
     spent = float(spend.sum()) if spend.sum() < region.budget * (1 - 1e-9) else region.budget
     moved = None if today is None else problem.arms.moved(spend)
-    per_draw, regret, per_draw_proven = _hindsight(planner, constraints, region.budget, valuation)
+    per_draw, regret, per_draw_proven = hindsight(
+        planner, constraints, region.budget, valuation, _QUICK_DRAWS if quick else None
+    )
     expected_uplift, net_uplift = uplifts(problem, valuation.held_total, draws, spent, context)
     pooled_uplift, unpooled_uplift = readings(
         problem, valuation.held_spend, valuation.held_response, draws, expected_uplift, context
@@ -164,7 +159,7 @@ def _assembled(
         objective_price=None if task.objective.kind == "mean" else unit * optimum.model.budget_price(region),
         expected_regret=regret,
         solver_gap=None if optimum.gap is None else float(optimum.gap),
-        sampling_gap=sampling_gap(problem, planner, region, spend),
+        sampling_gap=None if quick else sampling_gap(problem, planner, region, spend),
         holdout=settings.holdout if task.folds.count > 1 else None,
         frequencies=problem.frequencies,
         channels=allocations.arm_plans(problem, constraints, region, valuation, per_draw, priced, context),
