@@ -1,7 +1,7 @@
 """The whole plan against each peer's optimizer: `python -m benchmarks.plan_peers [ROW ...]`.
 
 Times are warm CPU seconds. Ours always include the hold-out, the intervals and the best plan under every
-draw. Both sides get the same draws, budget and bounds; both plans are then valued by one yardstick.
+draw. Both sides get the same unpooled draws, budget and bounds, and one yardstick values both plans.
 The `process-` rows time a whole command on the clock, from start-up and reading the file to the answer.
 The `first-run-` row does so with nothing compiled yet, on either side.
 """
@@ -52,7 +52,7 @@ def against_mmm_framework(folder, *, n_draws, n_arms, s_shaped=False, objective=
 
     def plan(rules=None):
         curves = uncurse.Curves.from_grid(spend, response, channels=names, current=current, source=REVENUE)
-        return uncurse.optimize(curves, range=BOUNDS, objective=objective, rules=rules)
+        return uncurse.optimize(curves, range=BOUNDS, objective=objective, rules=rules, pool=False)
 
     if group:
         # Five points more than the first four channels would get anyway, so that the rule binds.
@@ -72,7 +72,8 @@ def against_mmm_framework(folder, *, n_draws, n_arms, s_shaped=False, objective=
 def against_hybrid_control(folder, *, n_draws, s_shaped):
     draws = hill_draws(n_draws, 10, s_shaped=s_shaped)
     model, risk = draws.model(), n_draws > 1
-    plan = partial(uncurse.optimize, model, range=BOUNDS, objective="uplift-cvar10" if risk else "mean")
+    objective = "uplift-cvar10" if risk else "mean"
+    plan = partial(uncurse.optimize, model, range=BOUNDS, objective=objective, pool=False)
     ours = plan()
     if ours.solver_gap is None or ours.solver_gap > TOLERANCE:
         raise SystemExit(f"Our gap is {ours.solver_gap}, so the two tolerances would differ.")
@@ -119,9 +120,8 @@ def meridian_fit():
     path = fitted("meridian", "meridian_national.binpb", "meridian_national_all_channels.csv")
     peer = run_peer("meridian", "plan_meridian", path=path, repeats=1)
     rules = between(peer["channels"], peer["rounded_current"], 0.7, 1.3)
-    return Fit(
-        path, uncurse.load(path), peer, {"history": True, "budget": sum(peer["spend"]), "rules": rules}
-    )
+    options = {"history": True, "pool": False, "budget": sum(peer["spend"]), "rules": rules}
+    return Fit(path, uncurse.load(path), peer, options)
 
 
 @cache
@@ -129,7 +129,15 @@ def pymc_fit():
     path = fitted("pymc", "pymc_robyn.nc", "robyn_dt_simulated_weekly.csv")
     model, peer = uncurse.load(path), run_peer("pymc", "plan_pymc", path=path, periods=WEEKS, repeats=5)
     current = [WEEKS * float(channel.spend.mean()) for channel in model.channels]
-    options = {"periods": WEEKS, "pattern": "flat", "budget": sum(current)}
+    # The peer spends evenly, and then nothing until all has been carried over.
+    shares = [1] * WEEKS + [0] * model.channels[0].carryover.n_lags
+    options = {
+        "periods": len(shares),
+        "pattern": dict.fromkeys(model.channel_names, shares),
+        "today": "last-year",
+        "pool": False,
+        "budget": sum(current),
+    }
     return Fit(path, model, peer, options | {"rules": between(model.channel_names, current, 0.5, 2)})
 
 
@@ -180,10 +188,14 @@ def process_on_fit(folder, *, make, peer, first_run=False, **arguments):
     fit, rules = make(), folder / "rules.toml"
     sections = fit.options["rules"]["channels"].items()
     rules.write_text("".join(f"[channels.{n}]\nmin = {b['min']}\nmax = {b['max']}\n" for n, b in sections))
-    window = ["--history"] if fit.options.get("history") else ["--periods", WEEKS, "--pattern", "flat"]
+    window = ["--history"]
+    if pattern := fit.options.get("pattern"):
+        rows, table = [pattern, *zip(*pattern.values(), strict=True)], folder / "pattern.csv"
+        table.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        window = ["--periods", fit.options["periods"], "--pattern", table, "--today", "last-year"]
     caches = empty_caches(folder) if first_run else {}
     ours, plan = command_line(
-        fit.path, "--budget", fit.options["budget"], "--rules", rules, *window, **caches
+        fit.path, "--budget", fit.options["budget"], "--rules", rules, "--no-pool", *window, **caches
     )
     theirs, found = peer_script(peer, caches, path=fit.path, repeats=0, **arguments)
     return Row((ours, theirs), valued(fit, plan["response"]["mean"], found), "response")
@@ -199,7 +211,7 @@ def process_on_table(folder):
     pd.DataFrame(columns | {"spend": spend[arm, point], "response": response.ravel()}).to_csv(
         table, index=False
     )
-    ours, plan = command_line(table, "--range", *BOUNDS)
+    ours, plan = command_line(table, "--range", *BOUNDS, "--no-pool")
     theirs, found = peer_script("mmmf", table=table)
     values = [
         true_gain(draws, x).mean() for x in ([arm["spend"] for arm in plan["channels"]], found["spend"])
