@@ -19,6 +19,8 @@ from uncurse.solver.region import Rows
 _CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE, _VERTEX, _FROM, _TO, _LEAST, _RATE = range(12)
 WORK_ROWS = 12
 _WEAKEST_PULL = 1e-7
+_PAST = 1 + 1e-6  # a step that is cut short at a kink ends just beyond it
+_LEAST_DESCENT = 0.05  # of Newton's own step, for a shortened one to be taken
 
 
 @helper
@@ -109,7 +111,10 @@ def _cholesky_solve(matrix: FloatArray, right: FloatArray, out: FloatArray) -> N
 
 @helper
 def _newton(rows: Rows, work: FloatArray, ridge: float, system: FloatArray) -> float:
-    """Solve for the change in prices. `system` holds the matrix, then the excess, then that change."""
+    """Solve for the change in prices, and return the dual's descent along it.
+
+    `system` holds the matrix, then the excess, then that change.
+    """
     m = len(rows.size)
     for i in range(m):
         for j in range(i + 1):
@@ -122,11 +127,37 @@ def _newton(rows: Rows, work: FloatArray, ridge: float, system: FloatArray) -> f
                 for other in range(rows.start[column], entry + 1):
                     system[rows.row[entry], rows.row[other]] += weighted * rows.weight[other]
     _cholesky_solve(system, system[m], system[m + 1])
-    _charge(rows, system[m + 1], work, _TREND)
     descent = 0.0
     for i in range(m):
         descent += system[m, i] * system[m + 1, i]
     return descent
+
+
+@helper
+def _stop_at_slacks(
+    rows: Rows, work: FloatArray, first_slack: int, descent: float, system: FloatArray
+) -> float:
+    """Cut each price's change short where its row would cease to bind, and return the new `descent`.
+
+    A line search would stop all prices at the first such point, and so free one row in each step.
+    """
+    m, kept = len(rows.size), descent
+    for is_final in (False, True):  # first see what the cuts would leave
+        for column in range(len(rows.variable)):
+            if rows.variable[column] < first_slack or work[_GIVE, column] > 0.0:
+                continue
+            row, cost = rows.row[rows.start[column]], work[_COST, column]
+            trend = rows.weight[rows.start[column]] * system[m + 1, row]
+            room = (work[_TO, column] if trend > 0.0 else work[_FROM, column]) - cost
+            if abs(trend) > _PAST * abs(room) > 0.0:
+                cut = system[m + 1, row] * (1.0 - _PAST * room / trend)
+                if is_final:
+                    system[m + 1, row] -= cut
+                else:
+                    kept -= system[m, row] * cut
+        if kept < _LEAST_DESCENT * descent:
+            return descent
+    return kept
 
 
 @helper
@@ -229,7 +260,10 @@ def clear_rows(
         ):
             steps += 1
             # The ridge keeps a price from moving by more than a typical slope in one step.
-            step = _line_search(hulls, sizes, rows, work, _newton(rows, work, error / scale, system))
+            descent = _newton(rows, work, error / scale, system)
+            descent = _stop_at_slacks(rows, work, len(sizes) - m, descent, system)
+            _charge(rows, system[m + 1], work, _TREND)
+            step = _line_search(hulls, sizes, rows, work, descent)
             for row in range(m):
                 prices[row] += step * system[m + 1, row]
             _charge(rows, prices, work, _COST)
@@ -246,6 +280,7 @@ def clear_rows(
     bound = _dual_bound(hulls, sizes, rows, work, prices)
     if error > 1e-15:  # one last step, taken in the spends themselves, removes the rounding
         _newton(rows, work, 1e-9 / scale, system)
+        _charge(rows, system[m + 1], work, _TREND)
         for column in range(n_columns):
             work[_LEVEL, column] -= work[_GIVE, column] * work[_TREND, column]
     for column in range(n_columns):
