@@ -9,7 +9,7 @@ from uncurse.response.by_period import period_surface
 from uncurse.response.carryover import Carryover
 from uncurse.response.model import Channel
 from uncurse.response.saturation import GENTLE, Family, Saturation
-from uncurse.response.window import Window
+from uncurse.response.window import Window, curves_of
 
 N_DRAWS = 200
 
@@ -58,3 +58,14 @@ def test_no_plan_passes_the_tangent_by_more_than_is_stated(seed, n_geos):
 @pytest.mark.parametrize("objective", ["mean", "cvar10"])
 def test_a_few_s_shaped_draws_leave_the_proof_tight(objective):
     assert uncurse.optimize(averaged(2, 0.05), by="period", periods=6, objective=objective).solver_gap < 1e-4
+
+
+@pytest.mark.parametrize("n_plans", [1, 3, 2 * N_DRAWS])
+def test_many_draws_at_once_respond_as_a_few_at_a_time_do(n_plans):
+    curves, draws = curves_of(averaged(3, 0.2), Window(4)), np.tile(np.arange(N_DRAWS), 2)
+    spend = np.random.default_rng(0).gamma(2, 200, (n_plans, 3))[
+        np.arange(len(draws)) * n_plans // len(draws)
+    ]
+    parts = [curves.evaluate(spend[at : at + 50], draws[at : at + 50]) for at in range(0, len(draws), 50)]
+    np.testing.assert_allclose(curves.evaluate(spend, draws), np.concatenate(parts, axis=1), rtol=1e-12)
+    np.testing.assert_allclose(curves.carried_in(draws)[:50], curves.carried_in(draws[:50]), rtol=1e-12)

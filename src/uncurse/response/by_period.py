@@ -13,7 +13,7 @@ from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
 from uncurse.response.carryover import by_draw
 from uncurse.response.concavity import above_tangents, is_vertical, knee
-from uncurse.response.merging import merged, shapes_of
+from uncurse.response.merging import merged
 from uncurse.response.model import MediaModel
 from uncurse.response.model_curves import unplanned
 from uncurse.response.saturation import saturate
@@ -69,12 +69,13 @@ class PeriodSurface(Surface):
 
     def mean_of(self, draws: IntArray, weights: FloatArray) -> "PeriodSurface | None":
         """A surface with far fewer draws, whose plain mean is this weighted mean; None if there is none."""
-        if self._shapes is None:
+        alike = [line.shapes for line in self.timelines if line.shapes is not None]
+        if len(alike) < len(self.timelines):
             return None
-        count = max(len(np.unique(shapes[draws])) for shapes in self._shapes)
+        count = max(len(np.unique(shapes[draws])) for shapes in alike)
         timelines = [
             replace(line, channel=merged(line.channel, shapes, draws, weights, count))
-            for line, shapes in zip(self.timelines, self._shapes, strict=True)
+            for line, shapes in zip(self.timelines, alike, strict=True)
         ]
         mean = replace(self, timelines=timelines, n_draws=count, knees=())
         return mean.envelope() if self.knees else mean
@@ -83,14 +84,6 @@ class PeriodSurface(Surface):
         """The most by which the mean total, at any plan, passes its tangent at `spend`."""
         by_row = spend.reshape(len(self.timelines), -1)[:, self.slot_of_row]
         return sum(above_tangents(*each, self.n_draws) for each in zip(self.timelines, by_row, strict=True))
-
-    @cached_property
-    def _shapes(self) -> list[IntArray] | None:
-        if len(self.timelines[0].multiplier) > 1:
-            return None
-        found = [shapes_of(line.channel, self.n_draws) for line in self.timelines]
-        shapes = [each for each in found if each is not None]
-        return shapes if len(shapes) == len(found) else None
 
     @cached_property
     def _unplanned(self) -> FloatArray:
@@ -108,7 +101,7 @@ class PeriodSurface(Surface):
         response, slope = np.empty((len(draws), n_channels)), np.empty((len(draws), *spend.shape[1:]))
 
         def fill(part: tuple[slice, int]) -> None:
-            (block, c), line = part, self.timelines[part[1]]
+            (block, c), line = part, self.timelines[part[1]].simplified
             some = draws[block]
             money, total = np.empty((spend.shape[2], len(some))), np.zeros(len(some))
             money[:], rates = spend[block if len(spend) > 1 else slice(1), c].T, np.zeros(money.shape)

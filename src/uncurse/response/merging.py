@@ -10,15 +10,16 @@ from uncurse.response.model import Channel
 _MOST_SHAPES = 0.5  # as a share of the draws; with more, merging saves too little
 
 
-def shapes_of(channel: Channel, n_draws: int) -> IntArray | None:
+def shapes_of(channel: Channel) -> IntArray | None:
     """For each draw, the first with the same carry-over and saturation. None if few are alike."""
-    curve = channel.saturation
+    curve, n_draws = channel.saturation, max(map(len, channel.parameters.values()))
     parts = [part for part in (curve.scale, curve.shape, *channel.carryover.parameters) if len(part) > 1]
     if any(len(np.unique(part[:, 0])) > _MOST_SHAPES * n_draws for part in parts):
         return None
     rows = np.hstack([np.zeros((n_draws, 1)), *parts])
-    _, first, kinds = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    return first[kinds.ravel()] if len(first) <= _MOST_SHAPES * n_draws else None
+    whole_rows = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()  # far quicker to sort
+    _, first, kinds = np.unique(whole_rows, return_index=True, return_inverse=True)
+    return first[kinds] if len(first) <= _MOST_SHAPES * n_draws else None
 
 
 def merged(channel: Channel, shapes: IntArray, draws: IntArray, weights: FloatArray, count: int) -> Channel:

@@ -15,11 +15,13 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.numerics.compiling import inlined, kernel
 from uncurse.response.carryover import by_draw
+from uncurse.response.merging import shapes_of
 from uncurse.response.model import Channel
 from uncurse.response.saturation import saturate
 
 CARRY_FIRST, SATURATE_FIRST, REACH = range(3)
 _KEPT_WEIGHTS = 2**18
+_WORTH_MERGING = 256  # draws
 
 
 class Effects(NamedTuple):
@@ -88,6 +90,18 @@ class Timeline:
             else None
         )
 
+    @cached_property
+    def simplified(self) -> "Timeline":
+        """The same response, with a multiplier that differs only by row taken into `worth`, once for all."""
+        if self.multiplier.shape[:2] != (1, 1):
+            return replace(self)  # and not itself, which would keep it alive in a cycle
+        return replace(self, worth=self.worth * self.multiplier[0, 0], multiplier=np.ones((1, 1, 1)))
+
+    @cached_property
+    def shapes(self) -> IntArray | None:
+        """For each draw, the first that differs from it only in height. None if few are alike."""
+        return shapes_of(self.channel) if len(self.multiplier) == 1 else None
+
     def effects(self, draws: IntArray) -> Effects:
         curve = self.channel.saturation
         return Effects(
@@ -105,11 +119,27 @@ class Timeline:
 
         `spend` has shape (arm, point, draw), with one arm for the whole channel or one per geo.
         """
-        value, slope = np.zeros((2, *spend.shape))
-        unplanned = np.zeros(len(draws))
-        add_up = _kernel_for(int(self.channel.saturation.family), self.order)
-        add_up(self.effects(draws), self.layout, spend, value, slope, unplanned)
-        return value, slope, unplanned
+        line = self.simplified
+        if line.shapes is None or len(self.past) > 1 or len(draws) < _WORTH_MERGING:
+            return _added_up(line, line.effects(draws), spend)
+        # Draws with one shape and one spend differ only in height, so one of them stands for all.
+        plans = np.append(0, (spend[..., 1:] != spend[..., :-1]).any(axis=(0, 1)).cumsum())
+        keys = plans * len(line.shapes) + line.shapes[draws]
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        effects = line.effects(draws[firsts])._replace(height=np.ones((1, len(firsts))))
+        value, slope, unplanned = _added_up(line, effects, spend.take(firsts, axis=2))
+        height = by_draw(self.channel.saturation.height, draws)[0]
+        return value[..., kinds] * height, slope[..., kinds] * height, unplanned[kinds] * height
+
+
+def _added_up(
+    line: Timeline, effects: Effects, spend: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    value, slope = np.zeros((2, *spend.shape))
+    unplanned = np.zeros(spend.shape[2])
+    add_up = _kernel_for(int(line.channel.saturation.family), line.order)
+    add_up(effects, line.layout, spend, value, slope, unplanned)
+    return value, slope, unplanned
 
 
 @inlined
