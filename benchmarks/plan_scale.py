@@ -15,8 +15,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import uncurse
+from benchmarks.burst_search import longer_search
 from benchmarks.harness import cpu_seconds
-from benchmarks.synthetic import REVENUE, hill_draws, media_model
+from benchmarks.synthetic import REVENUE, hill_draws, media_model, spends
 
 MEGABYTE = 2**20
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -40,8 +41,8 @@ def geos_with_totals(n_draws, n_geos, n_channels):
     return partial(uncurse.optimize, model, by="geo", rules=rules)
 
 
-def weekly(n_draws, n_channels):
-    return partial(uncurse.optimize, media_model(n_draws, n_channels), by="period")
+def weekly(n_draws, n_channels, s_shaped=False):
+    return partial(uncurse.optimize, media_model(n_draws, n_channels, s_shaped=s_shaped), by="period")
 
 
 def long_geo_model(n_draws, n_geos, n_channels):
@@ -53,6 +54,7 @@ PLANS = {
     "arms": ("2,000 arms x 1,000 draws", many_arms, (1000, 2000), (20, 5)),
     "geos": ("50 geos x 40 channels x 1,000 draws, totals", geos_with_totals, (1000, 50, 40), (20, 3, 3)),
     "weeks": ("52 weeks x 10 channels x 1,000 draws", weekly, (1000, 10), (20, 3)),
+    "weeks-s-curves": ("the same on S-curves", partial(weekly, s_shaped=True), (1000, 10), (20, 3)),
     "memory-400": (
         "50 geos x 150 weeks x 40 channels x 400 draws",
         long_geo_model,
@@ -96,8 +98,19 @@ def measure_frontier(name):
     return f"{label}: 50 points in {frontier:.3f} s, or {frontier / plan:.1f} plans of {plan:.4f} s"
 
 
+def measure_search(name):
+    """How much of a weekly plan's unproven gap on S-curves a far longer search can find."""
+    found = []
+    for seed in range(3):
+        model = media_model(64, 10, s_shaped=True, seed=seed)
+        plan = uncurse.optimize(model, by="period")
+        found.append(f"{longer_search(model, spends(plan)):.2%} of a gap of {plan.solver_gap:.1%}")
+    return f"52 weeks x 10 S-curves x 64 draws: a longer search finds {', '.join(found)}"
+
+
 def main():
     cases = dict.fromkeys(PLANS, measure_plan) | dict.fromkeys(FRONTIERS, measure_frontier)
+    cases["search"] = measure_search
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"a name, or its first word: {', '.join(cases)}")
     wanted = set(parser.parse_args().cases or cases)

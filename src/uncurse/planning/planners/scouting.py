@@ -30,14 +30,14 @@ def scouted(task: Task, region: Region, start: FloatArray, draws: IntArray) -> l
         responses = [shares @ mean.surface.evaluate(plan, kept)[0] for plan in plans]
         return channels.total(np.array(responses) - task.price * plans)
 
-    found = _climbed(task, region, _placings(task, region, start, few), few)
+    found = climbed(task, region, _placings(task, region, start, few), few)
     brings = worth(found.spend)
     best = int(brings.sum(axis=1).argmax())
     price = LocalModel(found.spend[[best]], found.slope[[best]], found.curvature[[best]]).budget_price(region)
     parent = (brings - price * channels.total(found.spend)).argmax(axis=0)
     mix = found.spend[parent[channels.of_arm], np.arange(len(start))]
     swaps = np.where(channels.members[parent != best], mix, found.spend[best])[: _RANDOM_ARMS // len(start)]
-    bred = _climbed(task, region, [found.spend[best], mix, *swaps], few).spend
+    bred = climbed(task, region, [found.spend[best], mix, *swaps], few).spend
     return list(bred[np.argsort(worth(bred).sum(axis=1))[-2:]])
 
 
@@ -52,11 +52,13 @@ def _placings(task: Task, region: Region, start: FloatArray, draws: IntArray) ->
     if task.today is not None:
         plans.append(task.today)
     if envelope := task.surface.envelope():
-        plans.append(_climbed(replace(task, surface=envelope), region, [start], draws).spend[0])
+        plans.append(climbed(replace(task, surface=envelope), region, [start], draws).spend[0])
     return plans
 
 
-def _climbed(task: Task, region: Region, plans: list[FloatArray], draws: IntArray) -> LocalModel:
+def climbed(task: Task, region: Region, plans: list[FloatArray], draws: IntArray) -> LocalModel:
+    """The summit near each plan, for the mean over `draws`."""
+
     def means(spend: FloatArray, _: IntArray) -> tuple[FloatArray, FloatArray]:
         totals, slopes = task.net(np.repeat(spend, len(draws), axis=0), np.tile(draws, len(spend)))
         shape = len(spend), len(draws), -1
