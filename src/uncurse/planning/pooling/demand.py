@@ -1,7 +1,7 @@
 """What an imported model's history says of a return, if the channel's spend followed demand.
 
 The bias is the built-in model's: a partial correlation with unrecorded demand, which in standard errors of
-the effect is `r / sqrt(1 - r²)` times the root of the number of observations (Cinelli and Hazlett, 2020).
+the effect is `r / sqrt(1 - r²)` times the root of the number of observations.
 """
 
 from collections.abc import Sequence
