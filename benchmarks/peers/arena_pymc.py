@@ -30,7 +30,8 @@ def fit(table, channels, controls, path):
     )
     sampler = {"nuts_sampler": "nutpie", "chains": 2, "cores": 1, "tune": 400, "draws": 500}
     model.fit(table.drop(columns="revenue"), table["revenue"], random_seed=1, progressbar=False, **sampler)
-    posterior = model.idata["posterior"].to_dataset()
+    # A compiled model keeps the channel names of the first history that it saw.
+    posterior = model.idata["posterior"].to_dataset().assign_coords(channel=channels)
     model.idata["posterior"] = posterior.drop_vars(
         [name for name in posterior if "date" in posterior[name].dims]
     )
