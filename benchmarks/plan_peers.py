@@ -158,10 +158,13 @@ def against_fit(folder, *, make):
     return Row((cpu_seconds(plan), fit.peer["seconds"]), values, f"response, {fit.model.n_draws:,} draws")
 
 
-def replanning(folder, *, make):
+def replanning(folder, *, make, quick=False):
     """Ours is for another budget each time, up to a fifth away from the one that is valued."""
     fit = make()
-    replanner, multiples = uncurse.Replanner(fit.model, **fit.options), cycle(np.linspace(0.8, 1.2, 7))
+    replanner, multiples = (
+        uncurse.Replanner(fit.model, quick=quick, **fit.options),
+        cycle(np.linspace(0.8, 1.2, 7)),
+    )
     values = valued(fit, replanner.optimize().response.mean, fit.peer)
     seconds = cpu_seconds(lambda: replanner.optimize(next(multiples) * fit.options["budget"]), 21)
     return Row((seconds, fit.peer["seconds"]), values, f"response, {fit.model.n_draws:,} draws")
@@ -229,6 +232,7 @@ ROWS = {
     "meridian": (50, partial(against_fit, make=meridian_fit)),
     "pymc": (2, partial(against_fit, make=pymc_fit)),
     "pymc-replanner": (20, partial(replanning, make=pymc_fit)),
+    "pymc-replanner-quick": (20, partial(replanning, make=pymc_fit, quick=True)),
     "chc-s-curves": (200, partial(against_hybrid_control, n_draws=1, s_shaped=True)),
     "chc-cvar": (20, partial(against_hybrid_control, n_draws=200, s_shaped=False)),
     "process-meridian": (10, partial(process_on_fit, make=meridian_fit, peer="meridian")),
@@ -244,7 +248,7 @@ def main():
     chosen = [name for name in ROWS if name.startswith(tuple(parser.parse_args().rows or [""]))]
     if not chosen:
         parser.error(f"the rows are {', '.join(ROWS)}")
-    print(f"{'':17}{'ours, s':>9}{'peer, s':>9}{'ratio':>8}  {'target':13}{'our plan':>13}{'peer plan':>13}")
+    print(f"{'':21}{'ours, s':>9}{'peer, s':>9}{'ratio':>8}  {'target':13}{'our plan':>13}{'peer plan':>13}")
     for name in chosen:
         target, measure = ROWS[name]
         with tempfile.TemporaryDirectory() as folder:
@@ -252,7 +256,7 @@ def main():
         (ours, theirs), values = row.seconds, "".join(f"{value:13,.0f}" for value in row.values)
         verdict = f"{target} {'met' if theirs / ours >= target else 'MISSED'}"
         print(
-            f"{name:17}{ours:9.4f}{theirs:9.3f}{theirs / ours:8.1f}  {verdict:13}{values}  {row.yardstick}",
+            f"{name:21}{ours:9.4f}{theirs:9.3f}{theirs / ours:8.1f}  {verdict:13}{values}  {row.yardstick}",
             flush=True,
         )
 

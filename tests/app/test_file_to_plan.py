@@ -61,7 +61,8 @@ def test_roles_are_corrected_beside_the_data_and_the_fit_is_the_command_lines(pa
 
 def test_a_table_that_can_be_read_in_two_ways_offers_one(page, history, tmp_path):
     table = pd.read_csv(history)
-    choose(page, pd.concat([table.assign(brand="A"), table.assign(brand="B")]), tmp_path / "brands.csv")
+    other = table.assign(brand="B", revenue=table["revenue"].to_numpy()[::-1] / 3)
+    choose(page, pd.concat([table.assign(brand="A"), other]), tmp_path / "brands.csv")
     assert "uncurse fit" not in page.inner_text(".problem")
     page.click("#suggested")
     page.wait_for_selector("#fit")
@@ -112,12 +113,12 @@ def test_a_test_is_designed_and_read_and_then_enters_the_model(page, history, tm
 
     page.click("nav >> text=Test and review")
     page.set_input_files("[data-target=design] [name=panel]", before)
-    page.check("[value=tv_spend][type=checkbox]")
+    page.check("[value=search_spend][type=checkbox]")
     page.click("text=Design the test")
     with page.expect_download() as started:
         page.click("text=The design, for reading the test")
     started.value.save_as(design := tmp_path / "test.json")
-    assert [cell["channel"] for cell in json.loads(design.read_text())["cells"]] == ["tv_spend"]
+    assert [cell["channel"] for cell in json.loads(design.read_text())["cells"]] == ["search_spend"]
 
     page.click("text=2. Read its result")
     page.set_input_files("[data-target=lift] [name=panel]", after)
