@@ -95,7 +95,7 @@ def test_simulate_fit_and_plan_at_the_command_line(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truth = json.loads(run("simulate -o h.csv --truth truth.csv --channels 2 --noise 0.005 --json"))
     shown = run("fit h.csv -o model.nc --draws 200")
-    assert all(text in shown for text in ("price_index", "R-hat", "last 13 weeks"))
+    assert all(text in shown for text in ("price_index", "R-hat", "last 52 weeks"))
     found = json.loads(run("fit h.csv --draws 200 --json"))
     for fitted, true in zip(found["channels"], truth["channels"], strict=True):
         assert fitted["marginal_roas"]["mean"] == pytest.approx(true["marginal_roas"], rel=0.25)

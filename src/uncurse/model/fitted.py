@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 REPORT_SUFFIXES = (".html", ".xlsx", ".csv", ".json")
+BACKTEST_LEVEL = 0.9
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,11 @@ class Diagnostics:
     divergences
         0. Only the sampler behind models of format 1 could diverge.
     fit_error, holdout_error, naive_error
-        Absolute errors as a share of the national outcome: of each period as the others predict it; of a
-        forecast of the last
-        `holdout_periods` by a fit that never saw them; and of repeating the mean of the periods before.
+        Absolute errors as a share of the national outcome: of each period as the others predict it; of
+        forecasts of `holdout_periods` from each of `holdout_origins` earlier dates; and of repeating the
+        mean of the periods before those dates. A daily history's forecasts are judged by week.
+    holdout_coverage
+        The share of those periods that fell inside their 90% interval.
     noise, autocorrelation
         The SD of the national noise's innovations, as a share of the outcome, and its AR(1) coefficient.
     findings
@@ -56,6 +59,8 @@ class Diagnostics:
     holdout_error: float | None = None
     naive_error: float | None = None
     findings: tuple[str, ...] = ()
+    holdout_origins: int = 1
+    holdout_coverage: float | None = None
 
     def checks(self, period: str) -> tuple[tuple[str, str], ...]:
         """The figures for `Source.checks`, where `period` is a word such as "week"."""
@@ -65,7 +70,12 @@ class Diagnostics:
             (f"Miss in a typical {period}", f"{self.fit_error:.1%}"),
         ]
         if self.holdout_error is not None:
-            checks.append((f"Miss in {self.holdout_periods} held-out {period}s", f"{self.holdout_error:.1%}"))
+            held = self.holdout_periods * self.holdout_origins
+            checks.append((f"Miss in {held} held-out {period}s", f"{self.holdout_error:.1%}"))
+        if self.holdout_coverage is not None:
+            checks.append(
+                (f"Held out, and inside the {BACKTEST_LEVEL:.0%} range", f"{self.holdout_coverage:.0%}")
+            )
         return tuple(checks)
 
 

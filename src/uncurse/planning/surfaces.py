@@ -44,20 +44,7 @@ def _of_known(
     if isinstance(source, Surface):
         _refuse_window(source, settings, rules)
         return (surface := _priced(_against(source, settings), rules)), surface, {}
-    flat = settings.pattern == "flat"
-    given = {} if flat else settings.pattern or {}
-    patterns = {match(name, names, kind="channel"): shares for name, shares in given.items()}
-    window = Window(
-        periods=settings.periods,
-        start=None if settings.start is None else np.datetime64(settings.start),
-        last_year=settings.today == LAST_YEAR,
-        is_today_stated=isinstance(settings.today, Mapping),
-        history=settings.history,
-        flat=flat,
-        patterns=patterns | {name: channel.pattern for name, channel in rules.items() if channel.pattern},
-        prices={name: channel.price for name, channel in rules.items() if isinstance(channel.price, list)},
-        discount_rate=settings.discount_rate,
-    )
+    window = window_of(source, settings, rules)
     if window.patterns and settings.by in ("period", "month"):
         raise InputError(
             f"--by {settings.by} chooses when money is spent, so it cannot also follow a pattern. Leave out "
@@ -69,6 +56,25 @@ def _of_known(
         return today, today, {}
     planned = _over(source, replace(window, frequencies=frequencies), settings.by)
     return _priced(_against(planned, settings), rules), today, frequencies
+
+
+def window_of(model: MediaModel, settings: Settings, rules: Mapping[str, "ChannelRules"]) -> Window:
+    names = model.channel_names
+    rules = {match(name, names, kind="channel"): rule for name, rule in rules.items() if not rule.is_new}
+    flat = settings.pattern == "flat"
+    given = {} if flat else settings.pattern or {}
+    patterns = {match(name, names, kind="channel"): shares for name, shares in given.items()}
+    return Window(
+        periods=settings.periods,
+        start=None if settings.start is None else np.datetime64(settings.start),
+        last_year=settings.today == LAST_YEAR,
+        is_today_stated=isinstance(settings.today, Mapping),
+        history=settings.history,
+        flat=flat,
+        patterns=patterns | {name: channel.pattern for name, channel in rules.items() if channel.pattern},
+        prices={name: channel.price for name, channel in rules.items() if isinstance(channel.price, list)},
+        discount_rate=settings.discount_rate,
+    )
 
 
 def _against(surface: Surface, settings: Settings) -> Surface:

@@ -285,7 +285,10 @@ def _contributions(model: FittedModel) -> list[Block]:
 
 def _health(model: FittedModel) -> Section:
     found, unit = model.diagnostics, model.history.cadence.name
-    held = f"Of the last {found.holdout_periods} {unit}s, from a fit that never saw them."
+    held = (
+        f"Of the last {found.holdout_periods * found.holdout_origins} {unit}s, {found.holdout_periods} at a "
+        "time, from a fit that never saw them."
+    )
     figures = [
         Figure(
             "Largest R-hat",
@@ -301,5 +304,6 @@ def _health(model: FittedModel) -> Section:
         Figure(f"Miss in a typical {unit}", found.fit_error, PERCENT),
         Figure("Miss when forecasting", found.holdout_error, PERCENT, held),
         Figure("Miss of the recent average", found.naive_error, PERCENT, "The forecast to beat."),
+        Figure("Inside the forecast's range", found.holdout_coverage, PERCENT, "About 90% should be."),
     ]
     return Section("Health of the model", [Facts(figures)])

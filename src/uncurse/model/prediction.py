@@ -1,0 +1,193 @@
+"""Forecasting the national outcome less paid media.
+
+Three forecasts are blended: the baseline with its trend carried on; the same with its trend held level; and
+last year's swings around the recent level. Backtests on the history's last quarters weigh the three, and
+stretch the baseline's own uncertainty to the size of the misses.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uncurse.arrays import FloatArray
+from uncurse.data.history import History
+from uncurse.model.baseline.baseline import Baseline, BaselineDesign
+from uncurse.model.baseline.learning import first_guess, learn
+from uncurse.model.national import is_daily, weekly, weeks_of
+from uncurse.model.priors import Priors
+
+_STEPS = 8  # of learning the baseline's sizes
+_QUARTER_DAYS, _MOST_BACKTESTS = 91, 4
+_LEAST_SHOWN = 0.45  # of the history: what the earliest backtest still sees
+_BACKTEST_DRAWS = 300
+# Before any backtest: the three forecasts' weights, the stretch, and how many backtests that one counts for.
+_USUAL_WEIGHTS, _USUAL_STRETCH, _USUAL_COUNT = np.array([0.1, 0.55, 0.35]), 1.5, 1.5
+_SHARPNESS = 1.0  # with each backtest, a weight falls with this power of its forecast's miss
+_STRETCH_DOUBT = 0.2  # the SD of its logarithm
+_LEVEL_DOUBT = 1.0  # an error that all periods share, in their SDs, for a stretch of 2
+_MOST_SKEW = 0.5
+_RECENT_WEEKS = 26
+
+
+@dataclass(frozen=True, eq=False)
+class _Rivals:
+    """The three forecasts (forecast, period), the baseline's errors (draw, period), and usual media."""
+
+    means: FloatArray
+    errors: FloatArray
+    media: float
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """A quarter's outcome less media: as it came, and as forecast (draw, period) from the periods before."""
+
+    first: int
+    actual: FloatArray
+    draws: FloatArray
+    rivals: _Rivals
+
+
+def learned(history: History, media: FloatArray) -> tuple[Baseline, FloatArray]:
+    """The baseline of a national history whose media add `media` (period,), and the rest, in its units."""
+    design, priors = BaselineDesign.of(history), Priors()
+    effects = media[None, None] / design.frame.unit[0]
+    rest = design.frame.outcome - effects[0]
+    baseline = Baseline(design, first_guess(design, rest, priors), effects, design.drift_kernel(effects))
+    return learn(baseline, rest, design.frame.centred(effects), priors, _STEPS), rest
+
+
+def predicted(history: History, media: FloatArray, rng: np.random.Generator) -> FloatArray:
+    """Draws of the outcome less media (draw, period) in a national history's periods after `media`.
+
+    `media` holds draws of what paid media added (draw, period). A draw that credits them with more leaves
+    less to the baseline. Nothing here depends on what is spent later.
+    """
+    n_past = media.shape[1]
+    if is_daily(history):
+        return _by_day(history, media, rng)
+    tests = backtests(until(history, n_past), media.mean(axis=0), rng)
+    return _blended(_rivals(history, media, rng), tests, rng)
+
+
+def backtest_origins(history: History) -> tuple[list[int], int]:
+    """The first period of each quarter that is held out, and their length."""
+    seen = np.flatnonzero(history.observed.any(axis=1))
+    n_held = max(1, min(round(_QUARTER_DAYS / history.period_days), len(seen) // 5))
+    count = int(np.clip((1 - _LEAST_SHOWN) * len(seen) // n_held, 1, _MOST_BACKTESTS))
+    firsts = seen[-n_held * np.arange(count, 0, -1)].tolist()
+    return [first for first in firsts if np.ptp(history.outcome[:first][history.observed[:first]])], n_held
+
+
+def backtests(history: History, media: FloatArray, rng: np.random.Generator) -> list[Backtest]:
+    """The last quarters of a national history, each forecast with the help of the earlier backtests only."""
+    firsts, n_held = backtest_origins(history)
+    found: list[Backtest] = []
+    for first in firsts:
+        shown = until(history, first + n_held)
+        rivals = _rivals(shown, np.broadcast_to(media[:first], (_BACKTEST_DRAWS, first)), rng)
+        actual = (shown.outcome[:, 0] - media[: first + n_held])[first:]
+        found.append(Backtest(first, actual, _blended(rivals, found, rng), rivals))
+    return found
+
+
+def until(history: History, n_periods: int) -> History:
+    return replace(history.with_series(lambda series: series[:n_periods]), dates=history.dates[:n_periods])
+
+
+def extended(history: History, n_periods: int) -> History:
+    """With further periods that have no outcome, and in which every other series stays as it ended."""
+    longer = history.with_series(lambda series: np.pad(series, [(0, n_periods), (0, 0)], mode="edge"))
+    longer.outcome[len(history.dates) :] = np.nan
+    return replace(longer, dates=np.append(history.dates, history.cadence.after(history.dates, n_periods)))
+
+
+def _rivals(history: History, media: FloatArray, rng: np.random.Generator) -> _Rivals:
+    n_past, n_periods = media.shape[1], len(history.dates)
+    hidden = replace(
+        history, outcome=np.where(np.arange(n_periods)[:, None] < n_past, history.outcome, np.nan)
+    )
+    mean, ahead = media.mean(axis=0), (0, n_periods - n_past)
+    usual = float(mean[-history.cadence.per_year :].mean())
+    baseline, rest = learned(hidden, np.pad(mean, ahead, constant_values=usual))
+    frame, pull = baseline.design.frame, baseline.pull(rest)
+    trend, controls = (baseline.share([part], pull)[0] for part in ("trend", "controls"))
+    expected = baseline.expected(rest, pull)[0]
+    level = expected - (trend - trend[np.flatnonzero(frame.seen)[-1]])
+    known = np.where(frame.seen, rest[0], expected) - controls
+    repeated = _repeating(known[:n_past], frame.swing[:n_past], ahead[1], history.cadence.per_year)
+    rests = rest - np.pad(media - mean, [(0, 0), ahead])[:, None] / frame.unit[0]
+    draws = baseline.draw(rests, rng)[:, 0, n_past:]
+    means = np.array([expected[n_past:], level[n_past:], repeated + controls[n_past:]])
+    return _Rivals(means * frame.unit[0], (draws - draws.mean(axis=0)) * frame.unit[0], usual)
+
+
+def _repeating(series: FloatArray, size: FloatArray, n_ahead: int, per_year: int) -> FloatArray:
+    """The last quarter's median, plus how the year before went on from its own, widened by growth."""
+    n_recent = min(max(per_year // 4, 1), len(series) - per_year)
+    if n_recent < 1:
+        return np.full(n_ahead, np.median(series[-max(per_year // 4, 1) :]))
+    recent, earlier = slice(-n_recent, None), slice(-per_year - n_recent, -per_year)
+    growth = np.clip(size[recent].mean() / size[earlier].mean(), 0.5, 2) ** 0.5
+    # Weeks do not fall on the same dates each year, so a peak is shared with its neighbours.
+    shares = [0.25, 0.5, 0.25] if per_year > 12 else [0.0, 1.0, 0.0]
+    year = np.convolve(np.pad(series, 1, mode="edge"), shares, "valid")[-per_year:]
+    return np.asarray(
+        np.median(series[recent]) + growth * (np.resize(year, n_ahead) - np.median(series[earlier]))
+    )
+
+
+def _blended(rivals: _Rivals, tests: Sequence[Backtest], rng: np.random.Generator) -> FloatArray:
+    weights = _weights(tests)
+    mean, stretch, n_draws = weights @ rivals.means, _stretch(tests, weights), len(rivals.errors)
+    # Where the three disagree, as over a long horizon, any of them may be right.
+    errors = rivals.errors + rivals.means[rng.choice(len(weights), n_draws, p=weights)] - mean
+    sd = errors.std(axis=0) + 1e-12 * np.abs(mean).max() + 1e-300
+    shared = _LEVEL_DOUBT * np.sqrt(max(stretch**2 - 1, 0) / 3) * rng.normal(size=(n_draws, 1))
+    scores = (errors / sd * stretch + shared) * rng.lognormal(0, _STRETCH_DOUBT, (n_draws, 1))
+    # Sales can double more easily than they can vanish.
+    skew = np.clip(sd / np.maximum(mean + rivals.media, sd), 1e-6, _MOST_SKEW / stretch)
+    skewed = np.where(
+        scores > 0, scores + skew * scores**2 / 2, np.expm1(skew * np.minimum(scores, 0)) / skew
+    )
+    return np.asarray(mean + sd * (skewed - skewed.mean(axis=0)))
+
+
+def _weights(tests: Sequence[Backtest]) -> FloatArray:
+    if not tests:
+        return _USUAL_WEIGHTS
+    misses = sum(np.nansum(np.abs(test.actual - test.rivals.means), axis=1) for test in tests) + 1e-300
+    weights = _USUAL_WEIGHTS * (np.min(misses) / misses) ** (_SHARPNESS * len(tests))
+    return np.asarray(weights / weights.sum())
+
+
+def _stretch(tests: Sequence[Backtest], weights: FloatArray) -> float:
+    """How many times its own SD the forecast tends to miss by. One wild quarter does not settle that."""
+    logs = []
+    for test in tests:
+        means, errors = test.rivals.means, test.rivals.errors
+        sd = np.sqrt(errors.var(axis=0) + weights @ (means - weights @ means) ** 2) + 1e-300
+        logs.append(np.log(np.clip(np.sqrt(np.nanmean(((test.actual - weights @ means) / sd) ** 2)), 0.5, 4)))
+    return max(
+        float(np.exp((sum(logs) + _USUAL_COUNT * np.log(_USUAL_STRETCH)) / (len(logs) + _USUAL_COUNT))), 0.9
+    )
+
+
+def _by_day(history: History, media: FloatArray, rng: np.random.Generator) -> FloatArray:
+    """Weeks are forecast, and each is shared among its days as a recent week was."""
+    n_past = media.shape[1]
+    n_ahead = len(history.dates) - n_past
+    weeks = predicted(weekly(extended(history, -n_ahead % 7)), weeks_of(media), rng)
+    first = n_past - 7 * min(n_past // 7, _RECENT_WEEKS)
+    outcome, added = (
+        days[first:n_past].reshape(-1, 7) for days in (history.outcome[:, 0], media.mean(axis=0))
+    )
+    is_whole = np.isfinite(outcome).all(axis=1) & (outcome.sum(axis=1) > 0)
+    days = np.repeat(weeks[..., None] / 7, 7, axis=2)
+    if is_whole.any():
+        rest = (outcome - added)[is_whole]
+        shapes = (rest - rest.mean(axis=1, keepdims=True)) / outcome[is_whole].sum(axis=1, keepdims=True)
+        sizes = np.maximum(weeks.mean(axis=0) + 7 * added.mean(), 0)[:, None]
+        days += sizes * shapes[rng.integers(len(shapes), size=weeks.shape)]
+    return days.reshape(len(days), -1)[:, :n_ahead]
