@@ -23,6 +23,10 @@ from .replanner import Replanner
 from .report.files import write
 from .response.curves import Curves
 from .response.model import MediaModel
+from .tracking.explaining import explain
+from .tracking.forecasting import forecast
+from .tracking.results import Explanation, Forecast, Review
+from .tracking.reviewing import review
 
 __version__: str
 __all__ = [
@@ -32,8 +36,10 @@ __all__ = [
     "Design",
     "DesignOptions",
     "Estimate",
+    "Explanation",
     "FitOptions",
     "FittedModel",
+    "Forecast",
     "Frontier",
     "InfeasiblePlan",
     "InputError",
@@ -42,6 +48,7 @@ __all__ = [
     "MediaModel",
     "Plan",
     "Replanner",
+    "Review",
     "Score",
     "Settings",
     "UncurseError",
@@ -50,13 +57,16 @@ __all__ = [
     "choose",
     "curse",
     "design",
+    "explain",
     "fit",
+    "forecast",
     "frontier",
     "lift",
     "load",
     "optimize",
     "portfolio_curse",
     "read_table",
+    "review",
     "score",
     "write",
 ]

@@ -46,7 +46,7 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
         keys = [tuple(map(str, key)) if isinstance(key, tuple) else (str(key),) for key, _ in source.items()]
         by = "geo" if any(len(key) > 1 for key in keys) else "channel"
         return TypedPlan(keys, [spend for _, spend in source.items()], by)
-    table = read_table(source, sheet=_our_sheet(source) if sheet is None else sheet, **table_options)
+    table = read_table(source, sheet=our_sheet(source) if sheet is None else sheet, **table_options)
     labels, by = [_names(table.text(table.require("channel")))], "channel"
     for name in ("geo", "period"):
         if (column := table.find(name)) and table.kind(column) != "empty":
@@ -62,7 +62,7 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
     )
 
 
-def _our_sheet(source: Any) -> str | None:
+def our_sheet(source: Any) -> str | None:
     """The plan's sheet, if this is a workbook that we wrote."""
     if not isinstance(source, str | PathLike) or Path(source).suffix.lower() != ".xlsx":
         return None

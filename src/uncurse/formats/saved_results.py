@@ -5,25 +5,29 @@ import json
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from uncurse.errors import InputError
 
 
-class _Part(BaseModel):
+class SavedPart(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+    verb: ClassVar[str]  # of a whole result: the command that saves it
+    needs: ClassVar[str] = ""
 
 
-class SavedCell(_Part):
+class SavedCell(SavedPart):
     channel: str | None = None
     geos: list[str] = Field(min_length=1)
     spend: float | None = None
     promised_lift: float | None = None
 
 
-class SavedDesign(_Part):
+class SavedDesign(SavedPart):
+    verb: ClassVar[str] = "design"
+
     periods: int = Field(gt=0)
     control: list[str]
     cells: list[SavedCell]
@@ -35,22 +39,25 @@ class SavedDesign(_Part):
     coverage: float = Field(1.0, gt=0, le=1)
 
 
-class _Arm(_Part):
+class _Arm(SavedPart):
     channel: str
     spend: float
     current_spend: float
 
 
-class _Window(_Part):
+class _Window(SavedPart):
     first: datetime.date
     last: datetime.date
 
 
-class _Mean(_Part):
+class _Mean(SavedPart):
     mean: float
 
 
-class SavedPlan(_Part):
+class SavedPlan(SavedPart):
+    verb: ClassVar[str] = "plan"
+    needs: ClassVar[str] = ", from a model with dates and today's spend"
+
     channels: list[_Arm]
     window: _Window
     expected_uplift: _Mean
@@ -69,12 +76,12 @@ class SavedPlan(_Part):
         return totals
 
 
-Saved = TypeVar("Saved", SavedDesign, SavedPlan)
+Saved = TypeVar("Saved", bound=SavedPart)
 
 
 def read_saved(source: Any, kind: type[Saved]) -> Saved:
-    """A design or a plan, from its JSON file, from that file's content, or from the result itself."""
-    verb = "design" if kind is SavedDesign else "plan"
+    """A result, from its JSON file, from that file's content, or from the result itself."""
+    verb = kind.verb
     name, advice = f"The {verb}", f"Give the .json file that `uncurse {verb} -o` wrote"
     if isinstance(source, str | PathLike):
         name = str(source)
@@ -89,7 +96,6 @@ def read_saved(source: Any, kind: type[Saved]) -> Saved:
     except (ValidationError, AttributeError) as error:
         first = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": "wrong type"}
         where = ".".join(map(str, first["loc"])) or "its content"
-        needs = ", from a model with dates and today's spend" * (kind is SavedPlan)
         raise InputError(
-            f"{name} cannot be used as a {verb} ({where}: {first['msg']}). {advice}{needs}."
+            f"{name} cannot be used as a {verb} ({where}: {first['msg']}). {advice}{kind.needs}."
         ) from None

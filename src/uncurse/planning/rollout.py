@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from uncurse.arrays import DateArray, FloatArray, IntArray, ratio
 from uncurse.model.fitted import FittedModel
-from uncurse.planning.problem import Problem, rules_of
+from uncurse.planning.problem import Origin, Problem, rules_of
 from uncurse.planning.surfaces import window_of
 from uncurse.response.arms import Arms, Grouping
 from uncurse.response.arrivals import arrivals, repeated, some_draws
+from uncurse.response.dates import cadence_of
 from uncurse.response.flighting import Flighting
 from uncurse.response.model import MediaModel
 from uncurse.response.timeline import Timeline
@@ -37,19 +39,28 @@ class Rollout:
     media: FloatArray
     controls: Mapping[str, FloatArray] = field(default_factory=dict)
 
+    @property
+    def n_skipped(self) -> int:
+        """The periods between the model's history and the window."""
+        past = self.model.dates
+        coming = cadence_of(past).after(past, int((self.dates[0] - past[-1]).astype(int)))
+        return int(np.searchsorted(coming, self.dates[0]))
+
+    @cached_property
     def baseline(self) -> FloatArray | None:
         """Draws of the rest of the outcome, which pair with those of `media`. Only our own model has them."""
         from uncurse.model.outlook import baseline_ahead
 
         if not isinstance(self.model, FittedModel):
             return None
-        history = self.model.history
-        n_ahead = round((self.dates[-1] - history.dates[-1]).astype(float) / history.period_days)
-        return baseline_ahead(self.model, n_ahead, self.controls)[:, -len(self.dates) :]
+        return baseline_ahead(self.model, self.n_skipped + len(self.dates), self.controls)[
+            :, self.n_skipped :
+        ]
 
+    @cached_property
     def outcome(self) -> FloatArray | None:
         """Draws of the whole outcome. One that has never been negative is not forecast to be."""
-        if (baseline := self.baseline()) is None:
+        if (baseline := self.baseline) is None:
             return None
         assert isinstance(self.model, FittedModel)
         outcome = baseline + self.media
@@ -59,10 +70,10 @@ class Rollout:
         return clipped * ratio(np.maximum(outcome.mean(axis=0), 0), clipped.mean(axis=0))
 
 
-def has_rollout(problem: Problem) -> bool:
+def has_rollout(origin: Origin) -> bool:
     """Whether the problem is of one model whose channels add up, over a future window."""
-    model = problem.origin.source
-    return isinstance(model, MediaModel) and model.log_link_baseline is None and not problem.settings.history
+    model = origin.source
+    return isinstance(model, MediaModel) and model.log_link_baseline is None and not origin.settings.history
 
 
 def rollout_of(problem: Problem, spend: FloatArray) -> Rollout:

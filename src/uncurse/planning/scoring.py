@@ -27,7 +27,7 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
     if problem.goal:
         raise InputError("A typed plan has its own total, so it takes no goal. Leave the goal out.")
     task, arms, level, context = problem.task, problem.arms, problem.settings.level, Context.of(problem)
-    spend = _by_arm(arms, labels, amounts)
+    spend = by_arm(arms, labels, amounts)
     budget = float(problem.settings.budget or spend.sum())
     constraints = problem.constraints(budget)
     found, best = list(notes.draw_notes(problem)), None
@@ -72,7 +72,7 @@ def score_plan(problem: Problem, labels: Sequence[tuple[str, ...]] | None, amoun
     )
 
 
-def _by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> FloatArray:
+def by_arm(arms: Arms, labels: Sequence[tuple[str, ...]] | None, amounts: Sequence[Any]) -> FloatArray:
     if labels is None and len(amounts) != len(arms):
         raise InputError(
             f"The plan has {len(amounts)} numbers for {len(arms)} arms: {listed(arms.names)}. Give one for "

@@ -1,11 +1,17 @@
 """The best plan for one budget."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.problem import Goal, Origin
+from uncurse.model.fitted import FittedModel
+from uncurse.parallel import single_threaded_blas
+from uncurse.planning.problem import Goal, Origin, Problem
+from uncurse.planning.record import record_of
 from uncurse.planning.results.base import (
     Context,
     Labelled,
@@ -18,6 +24,7 @@ from uncurse.planning.results.base import (
 )
 from uncurse.planning.results.exhibits import Exhibits
 from uncurse.planning.results.verdict import Verdict
+from uncurse.planning.rollout import Rollout, has_rollout, rollout_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -173,6 +180,26 @@ class Plan(Result):
     def spend(self) -> dict[str, float]:
         """Each arm's spend, by name."""
         return {arm.name: arm.spend for arm in self.channels}
+
+    @cached_property
+    @single_threaded_blas()
+    def forecast(self) -> Estimate | None:
+        """The whole outcome over the window, under this plan. Only a model from `fit` has one."""
+        if not (isinstance(self.origin.source, FittedModel) and has_rollout(self.origin)):
+            return None
+        outcome = self._rolled_out[1].outcome
+        return None if outcome is None else Estimate.of(outcome.sum(axis=1), self.level)
+
+    @cached_property
+    def _rolled_out(self) -> tuple[Problem, Rollout]:
+        problem = self.origin.problem()
+        return problem, rollout_of(problem, np.array([arm.spend for arm in self.channels]))
+
+    @single_threaded_blas()
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as `--json` prints it, with the `record` that `review` reads."""
+        record = record_of(*self._rolled_out) if has_rollout(self.origin) else None
+        return super().to_dict() | {"forecast": as_plain(self.forecast), "record": record}
 
     def table(self, by: str | None = None) -> "pd.DataFrame":
         """One row per arm, or the totals by "channel", "geo" or "period"."""

@@ -25,7 +25,7 @@ def decision(plan: Plan) -> tuple[list[str], list[str]]:
     else:
         headline = _wait(plan)
         steps[:1] = [f"The best allocation would {step[0].lower()}{step[1:]}" for step in steps[:1]]
-    details = [" ".join(steps), *_gain(plan), _room_for_bias(plan), next_dollar(plan)]
+    details = [" ".join(steps), *_gain(plan), _room_for_bias(plan), next_dollar(plan), _forecast(plan)]
     return [headline, why], [sentence for sentence in details if sentence]
 
 
@@ -51,6 +51,13 @@ def _gain(plan: Plan) -> list[str]:
         return [f"It should bring {in_figures(plan.response, context, f' in {from_media(context)}')}."]
     both = readings(plan.pooled_uplift, plan.unpooled_uplift, context)
     return gain_in_words(uplift, plan.net_uplift, both, context)
+
+
+def _forecast(plan: Plan) -> str:
+    if plan.forecast is None:
+        return ""
+    whole = in_figures(plan.forecast, plan.context)
+    return f"Under this allocation, total {plan.context.source.outcome} is forecast at {whole}."
 
 
 def _room_for_bias(plan: Plan) -> str:

@@ -9,20 +9,20 @@ from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
 from uncurse.model.fitted import FittedModel
 from uncurse.planning.problem import Problem
-from uncurse.planning.rollout import rollout_of
+from uncurse.planning.rollout import Rollout, rollout_of
 
 
-def record_of(problem: Problem, spend: FloatArray) -> dict[str, Any]:
+def record_of(problem: Problem, planned: Rollout) -> dict[str, Any]:
     """The plan and today's by period, their forecasts, and how the model behind them was fitted."""
     assert problem.arms.current is not None
-    planned, today = rollout_of(problem, spend), rollout_of(problem, problem.arms.current)
+    today = rollout_of(problem, problem.arms.current)
     record = {
         "settings": problem.origin.settings.to_dict(),
         "dates": list(map(str, planned.dates)),
         "spend": {name: money.tolist() for name, money in planned.spend.items()},
         "current_spend": {name: money.tolist() for name, money in today.spend.items()},
     }
-    outcome, otherwise = planned.outcome(), today.outcome()
+    outcome, otherwise = planned.outcome, today.outcome
     if outcome is None or otherwise is None or not isinstance(planned.model, FittedModel):
         return record
 

@@ -1,0 +1,102 @@
+"""The parts of a saved plan, and of a geo test's reading, that a forecast or a review builds on."""
+
+import datetime
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from uncurse.formats.saved_results import SavedPart, SavedPlan
+from uncurse.inference.estimate import Estimate
+
+
+class SavedEstimate(SavedPart):
+    mean: float
+    low: float
+    high: float
+
+    def times(self, factor: float) -> Estimate:
+        return Estimate(self.mean * factor, self.low * factor, self.high * factor)
+
+
+class _Arm(SavedPart):
+    channel: str
+    geo: str | None = None
+    period: str | None = None
+    spend: float = Field(ge=0)
+    current_spend: float = Field(ge=0)
+    marginal_roas: SavedEstimate
+    bound_by: str | None = None
+    shared_rule: str | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(label for label in (self.channel, self.geo, self.period) if label is not None)
+
+
+class _Window(SavedPart):
+    first: datetime.date
+    last: datetime.date
+
+
+class SavedFit(SavedPart):
+    first: datetime.date
+    roles: dict[str, list[str]]
+    country: str | None
+    settings: dict[str, Any]
+    lift_tests: list[dict[str, Any]]
+
+
+class Record(SavedPart):
+    """What `planning.record` wrote. An imported model's plan has no forecast and no fit."""
+
+    settings: dict[str, Any]
+    dates: list[datetime.date] = Field(min_length=1)
+    spend: dict[str, list[float]]
+    current_spend: dict[str, list[float]]
+    forecast: list[SavedEstimate] = Field(default_factory=list)
+    forecast_so_far: list[SavedEstimate] = Field(default_factory=list)
+    current_forecast_so_far: list[SavedEstimate] = Field(default_factory=list)
+    fit: SavedFit | None = None
+
+    @model_validator(mode="after")
+    def _one_value_a_period(self) -> Self:
+        forecasts = [self.forecast, self.forecast_so_far, self.current_forecast_so_far]
+        lengths = [*map(len, self.spend.values()), *map(len, self.current_spend.values())]
+        if {*lengths, *map(len, forecasts * any(forecasts))} - {len(self.dates)}:
+            raise ValueError("its series differ in length")
+        return self
+
+
+class TrackedPlan(SavedPart):
+    """Plans that were saved by earlier versions have no `record`."""
+
+    verb: ClassVar[str] = SavedPlan.verb
+    needs: ClassVar[str] = SavedPlan.needs
+
+    channels: list[_Arm] = Field(min_length=1)
+    window: _Window
+    expected_uplift: SavedEstimate
+    outcome: str
+    source: str
+    level: float = Field(gt=0, lt=1)
+    value_per_unit: float | None = Field(None, gt=0)
+    settings: dict[str, Any]
+    record: Record | None = None
+
+    @model_validator(mode="after")
+    def _same_channels(self) -> Self:
+        names = {arm.channel for arm in self.channels}
+        if self.record and not set(self.record.spend) == set(self.record.current_spend) == names:
+            raise ValueError("its record names other channels")
+        return self
+
+
+class SavedLift(SavedPart):
+    verb: ClassVar[str] = "lift"
+
+    start: datetime.date
+    end: datetime.date
+    plan_uplift: SavedEstimate | None
+    outcome: str
+    level: float = Field(gt=0, lt=1)
+    warnings: list[str] = Field(default_factory=list)

@@ -1,0 +1,166 @@
+"""Forecasts, explanations and reviews in words."""
+
+from uncurse.inference.estimate import Estimate
+from uncurse.names import listed
+from uncurse.report.numbers import a_chance, amount, day, span
+from uncurse.report.wording.geo_tests import counted
+from uncurse.spoken import Spoken
+from uncurse.tracking.results import Explanation, Forecast, Remainder, Review, Span
+
+Tracked = Forecast | Explanation | Review
+_OFF_PLAN = 0.1  # of a channel's planned spend, and a tenth of that of the total
+_HEADLINES = {
+    "confirmed": "The plan is delivering: new evidence bears its promise out.",
+    "fell_short": "The plan has fallen short of its promise.",
+    "unproven": "The promise is neither confirmed nor refuted.",
+    "not_followed": "The plan was not followed, so its promise was not put to the test.",
+    "nothing_promised": "The plan kept today's spend, so there is no uplift to check.",
+}
+
+
+def range_name(result: Tracked) -> str:
+    return f"{100 * result.level:g}% range"
+
+
+def _figures(estimate: Estimate, result: Tracked, *, signed: bool = False) -> str:
+    within = f" ({range_name(result)}: {span(estimate, signed=signed)})" * (estimate.low < estimate.high)
+    return amount(estimate.mean, signed=signed) + within
+
+
+def between(first: str, last: str) -> str:
+    return day(first) if first == last else f"{day(first)} to {day(last)}"
+
+
+def outlook(forecast: Forecast) -> tuple[list[str], list[str]]:
+    """The total and its chance of reaching the target; then what it is made of."""
+    subject = f"{forecast.outcome} from media" if forecast.is_media_only else forecast.outcome
+    answer = [
+        f"Under {forecast.plan}, expect {subject} of {_figures(forecast.total, forecast)} over "
+        f"{counted(len(forecast.periods), forecast.cadence)}."
+    ]
+    if forecast.target is not None and forecast.prob_reaching is not None:
+        answer.append(f"There is {a_chance(forecast.prob_reaching)} of reaching {amount(forecast.target)}.")
+    details = []
+    if forecast.baseline is None:
+        answer.append(
+            "That is media's part only: an imported model is read without its baseline. For the whole "
+            "outcome, forecast from the history."
+        )
+    else:
+        details.append(
+            f"Spend of {amount(forecast.spend)} brings {_figures(forecast.media, forecast)} of it, and "
+            f"{amount(forecast.baseline.mean)} would come anyway."
+        )
+    if forecast.change_from_today:
+        change = _figures(forecast.change_from_today, forecast, signed=True)
+        details.append(f"Against today's plan that is {change}, within the window.")
+    if forecast.year_before and forecast.year_before > 0:
+        growth = forecast.total.mean / forecast.year_before - 1
+        details.append(
+            f"A year earlier it was {amount(forecast.year_before)}, so the change is {growth:+z.1%}."
+        )
+    return answer, details
+
+
+def causes(found: Explanation) -> tuple[list[str], list[str]]:
+    before, after = found.before, found.after
+    share = f" ({found.change / before.actual:+z.1%})" if before.actual > 0 else ""
+    headline = (
+        f"{found.outcome[:1].upper()}{found.outcome[1:]} {'rose' if found.change >= 0 else 'fell'} by "
+        f"{amount(abs(found.change))}{share}, from {amount(before.actual)} to {amount(after.actual)}."
+    )
+    spoken = Spoken(step.name for step in found.steps if step.kind == "channel")
+    largest = sorted(found.steps, key=lambda step: -abs(step.change.mean))[:3]
+    named = (
+        f"{spoken(step.name) if step.kind in ('channel', 'organic', 'control') else step.name.lower()} "
+        f"({amount(step.change.mean, signed=True)})"
+        for step in largest
+    )
+    spend = [
+        sum(getattr(step, name) or 0 for step in found.steps) for name in ("spend_before", "spend_after")
+    ]
+    media = (
+        f"Spend went from {amount(spend[0])} to {amount(spend[1])}, and paid media account for "
+        f"{_figures(found.media, found, signed=True)}."
+    )
+    return [headline, f"The largest steps are {listed(named)}."], [media]
+
+
+def dated(each: Span) -> str:
+    return between(each.first, each.last)
+
+
+def findings(review: Review) -> tuple[list[str], list[str]]:
+    """Whether the promise came true and on what evidence; then spend, sales, returns and the rest."""
+    source = "The geo holdout measures" if review.rests_on == "holdout" else "The refitted model estimates"
+    uplift = (
+        f"It promised {_figures(review.promised, review, signed=True)} in {review.outcome}"
+        f"{' so far' * bool(review.remainder)}. {source} {_figures(review.delivered, review, signed=True)}."
+    )
+    details = [_spending(review), _sales(review), _returns(review), _rest(review, review.remainder)]
+    return [_HEADLINES[review.finding], f"{uplift} {_evidence(review)}"], list(filter(None, details))
+
+
+def _evidence(review: Review) -> str:
+    if review.rests_on == "holdout":
+        return f"The refitted model says {_figures(review.delivered_by_model, review, signed=True)}."
+    belief = "That rests mostly on the history that made the promise, so it confirms nothing by itself."
+    if review.delivered_by_sales is None:
+        return f"{belief} A geo holdout would."
+    sales = _figures(review.delivered_by_sales, review, signed=True)
+    way_out = " A geo holdout would be sharper." * (review.finding == "unproven")
+    return f"{belief} Against the forecast without the plan, {review.outcome} is {sales}.{way_out}"
+
+
+def _spending(review: Review) -> str:
+    gaps = {row.channel: row.spent - row.planned for row in review.channels}
+    off = [
+        row.channel
+        for row in sorted(review.channels, key=lambda row: -abs(gaps[row.channel]))
+        if abs(gaps[row.channel]) > _OFF_PLAN * max(row.planned, _OFF_PLAN * review.planned)
+    ]
+    spoken = Spoken(gaps)
+    where = listed((f"{spoken(name)} ({amount(gaps[name], signed=True)})" for name in off), most=4)
+    total = f"{amount(review.spent)} was spent of {amount(review.planned)} planned"
+    if not off:
+        return f"{total}, with each channel near its plan."
+    made = (
+        "" if review.followed is None else f" {max(review.followed, 0):.0%} of the planned change was made."
+    )
+    return f"{total}. Off plan: {where}.{made}"
+
+
+def _sales(review: Review) -> str:
+    if review.forecast is None:
+        return ""
+    side = (
+        "inside" if review.inside_forecast else "above" if review.actual > review.forecast.high else "below"
+    )
+    return f"Actual {review.outcome} was {amount(review.actual)}, {side} the forecast of {_figures(review.forecast, review)}."
+
+
+def _returns(review: Review) -> str:
+    spoken = Spoken(row.channel for row in review.channels)
+    moved = [
+        f"{spoken(row.channel)} (from {amount(row.return_then.mean)} to {amount(row.return_now.mean)})"
+        for row in review.channels
+        if row.return_moved and row.return_now
+    ]
+    if not moved:
+        return "Every channel's marginal return is still inside the range that the plan gave."
+    return f"Marginal returns have left the plan's range for {listed(moved, most=4)}."
+
+
+def _rest(review: Review, rest: Remainder | None) -> str:
+    if rest is None:
+        return ""
+    periods = counted(rest.periods, review.cadence)
+    if rest.action == "stop":
+        return f"The budget is used up, with {periods} to go."
+    left = f"{amount(rest.budget)} is left for {periods}."
+    if rest.action == "revert":
+        return f"{left} Go back to the earlier mix: the holdout finds the plan no better."
+    if rest.expected_uplift is None:
+        return f"{left} Go on with the plan's mix: no change from it is sure enough."
+    gain = _figures(rest.expected_uplift, review, signed=True)
+    return f"{left} Change its split as below, which should add {gain}."

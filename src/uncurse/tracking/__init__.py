@@ -1,0 +1,1 @@
+"""After the plan: what the outcome will be, why it changed, and whether the promise came true."""
