@@ -48,7 +48,7 @@ class Request:
         self.fitting = {name: given[name] for name in given if name not in (*planning, *TableOptions.names())}
         self._side_tables: list[Any] = []
         self._notes: list[str] = []
-        readers = {"pattern": self._pattern, "today": self._today, "lift_tests": self._side_table}
+        readers = {"pattern": self._pattern, "today": self._today, "lift_tests": self.side_table}
         read = {name: reader(planning[name]) for name, reader in readers.items() if name in planning}
         self.settings = Settings.of(planning | read)
 
@@ -141,9 +141,9 @@ class Request:
             return "flat"
         from uncurse.formats.plan_table import read_patterns
 
-        return read_patterns(given if isinstance(given, Mapping) else self._side_table(given))
+        return read_patterns(given if isinstance(given, Mapping) else self.side_table(given))
 
-    def _side_table(self, given: Any) -> "Table":
+    def side_table(self, given: Any) -> "Table":
         from uncurse.formats.tables.table import read_table
 
         self._side_tables.append(given)

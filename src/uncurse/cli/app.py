@@ -12,7 +12,22 @@ from typing import NoReturn
 import typer
 
 from uncurse import progress
-from uncurse.cli import explain, forecast, review, audit, choose, curse, design, fit, frontier, lift, plan, score, serve, simulate
+from uncurse.cli import (
+    audit,
+    choose,
+    curse,
+    design,
+    explain,
+    fit,
+    forecast,
+    frontier,
+    lift,
+    plan,
+    review,
+    score,
+    serve,
+    simulate,
+)
 from uncurse.errors import UncurseError
 from uncurse.formats.atomic import discard_drafts
 
@@ -22,7 +37,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (plan, score, frontier, fit, audit, design, lift, forecast, explain, review, choose, curse, simulate):
+for module in (
+    plan,
+    score,
+    frontier,
+    fit,
+    audit,
+    design,
+    lift,
+    forecast,
+    explain,
+    review,
+    choose,
+    curse,
+    simulate,
+):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 app.command("app")(serve.command)
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from uncurse.data.history import LiftTest
 from uncurse.formats.saved_results import SavedPart, SavedPlan
 from uncurse.inference.estimate import Estimate
 
@@ -43,7 +44,7 @@ class SavedFit(SavedPart):
     roles: dict[str, list[str]]
     country: str | None
     settings: dict[str, Any]
-    lift_tests: list[dict[str, Any]]
+    lift_tests: list[LiftTest]
 
 
 class Record(SavedPart):

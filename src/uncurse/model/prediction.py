@@ -1,8 +1,8 @@
 """Forecasting the national outcome less paid media.
 
-Three forecasts are blended: the baseline with its trend carried on; the same with its trend held level; and
-last year's swings around the recent level. Backtests on the history's last quarters weigh the three, and
-stretch the baseline's own uncertainty to the size of the misses.
+Three forecasts are blended: the baseline with its trend carried on; the same with only as much trend as
+stands out from its error; and last year's swings around the recent level. Backtests on the history's last
+quarters weigh the three, and stretch the baseline's own uncertainty to the size of the misses.
 """
 
 from collections.abc import Sequence
@@ -21,21 +21,33 @@ _STEPS = 8  # of learning the baseline's sizes
 _QUARTER_DAYS, _MOST_BACKTESTS = 91, 4
 _LEAST_SHOWN = 0.45  # of the history: what the earliest backtest still sees
 _BACKTEST_DRAWS = 300
-# Before any backtest: the three forecasts' weights, the stretch, and how many backtests that one counts for.
-_USUAL_WEIGHTS, _USUAL_STRETCH, _USUAL_COUNT = np.array([0.1, 0.55, 0.35]), 1.5, 1.5
+_USUAL_WEIGHTS = np.array([0.1, 0.55, 0.35])  # of the three forecasts, before any backtest
 _SHARPNESS = 1.0  # with each backtest, a weight falls with this power of its forecast's miss
-_STRETCH_DOUBT = 0.2  # the SD of its logarithm
-_LEVEL_DOUBT = 1.0  # an error that all periods share, in their SDs, for a stretch of 2
+# Errors are stretched in two parts: what a forecast's periods share, and each one's own. These are the usual
+# stretches, the number of backtests that they count for, and the SDs of their logarithms.
+_USUAL_STRETCH, _USUAL_COUNT, _STRETCH_DOUBT = np.array([1.4, 1.2]), 1.0, np.array([0.2, 0.15])
+_LEAST_STRETCH, _MOST_STRETCH = 0.6, 4.0
 _MOST_SKEW = 0.5
 _RECENT_WEEKS = 26
 
 
 @dataclass(frozen=True, eq=False)
 class _Rivals:
-    """The three forecasts (forecast, period), the baseline's errors (draw, period), and usual media."""
+    """Three forecasts of the same periods.
+
+    Attributes
+    ----------
+    means, errors
+        Shape (forecast, period), and the baseline's errors were media known, shape (draw, period).
+    offsets
+        How each draw's credit to past media moves the forecast, shape (draw, period).
+    media
+        What media usually add in a period.
+    """
 
     means: FloatArray
     errors: FloatArray
+    offsets: FloatArray
     media: float
 
 
@@ -114,13 +126,17 @@ def _rivals(history: History, media: FloatArray, rng: np.random.Generator) -> _R
     frame, pull = baseline.design.frame, baseline.pull(rest)
     trend, controls = (baseline.share([part], pull)[0] for part in ("trend", "controls"))
     expected = baseline.expected(rest, pull)[0]
-    level = expected - (trend - trend[np.flatnonzero(frame.seen)[-1]])
     known = np.where(frame.seen, rest[0], expected) - controls
     repeated = _repeating(known[:n_past], frame.swing[:n_past], ahead[1], history.cadence.per_year)
-    rests = rest - np.pad(media - mean, [(0, 0), ahead])[:, None] / frame.unit[0]
-    draws = baseline.draw(rests, rng)[:, 0, n_past:]
-    means = np.array([expected[n_past:], level[n_past:], repeated + controls[n_past:]])
-    return _Rivals(means * frame.unit[0], (draws - draws.mean(axis=0)) * frame.unit[0], usual)
+    extra, seed = np.pad(media - mean, [(0, 0), ahead])[:, None] / frame.unit[0], rng.integers(2**32)
+    # A forecast is linear in the past, and `draw` adds the same luck to both where the seed is the same.
+    without, given = (
+        baseline.draw(each, np.random.default_rng(seed))[:, 0, n_past:] for each in (0 * extra, extra)
+    )
+    errors, onward = without - without.mean(axis=0), trend[n_past:] - trend[np.flatnonzero(frame.seen)[-1]]
+    damped = expected[n_past:] - onward / (1 + onward**2 / errors.var(axis=0))
+    means = np.array([expected[n_past:], damped, repeated + controls[n_past:]])
+    return _Rivals(means * frame.unit[0], errors * frame.unit[0], (without - given) * frame.unit[0], usual)
 
 
 def _repeating(series: FloatArray, size: FloatArray, n_ahead: int, per_year: int) -> FloatArray:
@@ -140,18 +156,23 @@ def _repeating(series: FloatArray, size: FloatArray, n_ahead: int, per_year: int
 
 def _blended(rivals: _Rivals, tests: Sequence[Backtest], rng: np.random.Generator) -> FloatArray:
     weights = _weights(tests)
-    mean, stretch, n_draws = weights @ rivals.means, _stretch(tests, weights), len(rivals.errors)
-    # Where the three disagree, as over a long horizon, any of them may be right.
-    errors = rivals.errors + rivals.means[rng.choice(len(weights), n_draws, p=weights)] - mean
-    sd = errors.std(axis=0) + 1e-12 * np.abs(mean).max() + 1e-300
-    shared = _LEVEL_DOUBT * np.sqrt(max(stretch**2 - 1, 0) / 3) * rng.normal(size=(n_draws, 1))
-    scores = (errors / sd * stretch + shared) * rng.lognormal(0, _STRETCH_DOUBT, (n_draws, 1))
+    mean, (scores, sd) = weights @ rivals.means, _scores(rivals, weights, rng)
+    stretch = _stretch(tests, weights, rng) * rng.lognormal(0, _STRETCH_DOUBT, (len(scores), 2))
+    shared = scores.mean(axis=1, keepdims=True)
+    scores = stretch[:, :1] * shared + stretch[:, 1:] * (scores - shared)
     # Sales can double more easily than they can vanish.
-    skew = np.clip(sd / np.maximum(mean + rivals.media, sd), 1e-6, _MOST_SKEW / stretch)
-    skewed = np.where(
-        scores > 0, scores + skew * scores**2 / 2, np.expm1(skew * np.minimum(scores, 0)) / skew
-    )
-    return np.asarray(mean + sd * (skewed - skewed.mean(axis=0)))
+    skew = np.clip(sd / np.maximum(mean + rivals.media, sd), 1e-6, _MOST_SKEW / (scores.std() + 1e-9))
+    below = np.expm1(skew * np.minimum(scores, 0)) / skew
+    skewed = np.where(scores > 0, scores + skew * scores**2 / 2, below)
+    return np.asarray(mean + rivals.offsets + sd * (skewed - skewed.mean(axis=0)))
+
+
+def _scores(rivals: _Rivals, weights: FloatArray, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
+    """The blend's errors in their SDs, and those. Where the three disagree, any of them may be right."""
+    picked = rivals.means[rng.choice(len(weights), len(rivals.errors), p=weights)]
+    errors = rivals.errors + picked - weights @ rivals.means
+    sd = errors.std(axis=0) + 1e-300
+    return errors / sd, sd
 
 
 def _weights(tests: Sequence[Backtest]) -> FloatArray:
@@ -162,16 +183,16 @@ def _weights(tests: Sequence[Backtest]) -> FloatArray:
     return np.asarray(weights / weights.sum())
 
 
-def _stretch(tests: Sequence[Backtest], weights: FloatArray) -> float:
-    """How many times its own SD the forecast tends to miss by. One wild quarter does not settle that."""
-    logs = []
+def _stretch(tests: Sequence[Backtest], weights: FloatArray, rng: np.random.Generator) -> FloatArray:
+    """How many times their SDs the shared and the periods' own misses were. One wild quarter is capped."""
+    squares = _USUAL_COUNT * _USUAL_STRETCH**2
     for test in tests:
-        means, errors = test.rivals.means, test.rivals.errors
-        sd = np.sqrt(errors.var(axis=0) + weights @ (means - weights @ means) ** 2) + 1e-300
-        logs.append(np.log(np.clip(np.sqrt(np.nanmean(((test.actual - weights @ means) / sd) ** 2)), 0.5, 4)))
-    return max(
-        float(np.exp((sum(logs) + _USUAL_COUNT * np.log(_USUAL_STRETCH)) / (len(logs) + _USUAL_COUNT))), 0.9
-    )
+        scores, sd = _scores(test.rivals, weights, rng)
+        misses = ((test.actual - weights @ test.rivals.means) / sd)[seen := ~np.isnan(test.actual)]
+        expected = [scores[:, seen].mean(axis=1).var(), scores[:, seen].var(axis=1).mean()]
+        found = np.array([misses.mean() ** 2, misses.var()]) / np.maximum(expected, 1e-12)
+        squares = squares + np.minimum(found, _MOST_STRETCH**2)
+    return np.maximum(np.sqrt(squares / (_USUAL_COUNT + len(tests))), _LEAST_STRETCH)
 
 
 def _by_day(history: History, media: FloatArray, rng: np.random.Generator) -> FloatArray:

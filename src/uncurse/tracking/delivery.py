@@ -50,7 +50,7 @@ def marginal_return(since: Since, channel: str) -> FloatArray | None:
 
 
 def _bought(since: Since, name: str, money: FloatArray) -> FloatArray:
-    """The media (period, geo) that money buys, at the window's own prices and the year before's split by geo."""
+    """The media (period, geo) that money buys, at the window's prices and the year before's geo split."""
     history = since.model.history
     spend, media = history.spend[name], history.media[name]
     year = slice(max(since.first - history.cadence.per_year, 0), since.first)

@@ -40,7 +40,7 @@ def explain(source: Any, compare: Sequence[Any] | None = None, **options: Any) -
     **options
         `level`, and for a history the keywords of `fit`.
     """
-    request = Request.of(None, options)
+    request = Request(None, options)
     if unused := [name for name in request.settings.given() if name not in ("level", "seed", *EVIDENCE)]:
         raise InputError(f"{flag_of(unused[0])} is for planning. To choose the periods, give --compare.")
     model, settings = request.opened(source)
@@ -124,7 +124,7 @@ def _within(history: History, given: Any) -> BoolArray:
     dates, cadence = history.dates, history.cadence
     if first <= cadence.before(dates, 1)[0] or end > cadence.after(dates, 1)[0]:
         raise InputError(
-            f"The span {text} is not inside the history, which runs from {dates[0]} to {dates[-1]}. Shorten it."
+            f"The span {text} is not inside the history, from {dates[0]} to {dates[-1]}. Shorten it."
         )
     return np.asarray((dates >= first) & (dates < end))
 
@@ -132,7 +132,7 @@ def _within(history: History, given: Any) -> BoolArray:
 def _changes(
     model: FittedModel, history: History, before: BoolArray, after: BoolArray
 ) -> dict[tuple[str, str], FloatArray]:
-    """Draws of each step, by its name and kind. Spans of unequal length are compared at the second's length."""
+    """Draws of each step, by its name and kind. Unequal spans are compared at the second's length."""
     stretch = after.sum() / before.sum()
     contrast = after - stretch * before
     added = {name: repeated(draws) for name, draws in contribution_draws(model).items()}

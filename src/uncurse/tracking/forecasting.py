@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -12,8 +11,8 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel, naming_keywords
-from uncurse.formats.plan_table import our_sheet, read_plan
-from uncurse.formats.tables.table import Table, read_table
+from uncurse.formats.plan_table import TypedPlan, our_sheet
+from uncurse.formats.tables.table import Table
 from uncurse.inference.estimate import Estimate
 from uncurse.model.fitted import FittedModel
 from uncurse.model.national import national
@@ -66,7 +65,7 @@ def forecast(
     if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
         raise InputError(f"The target must be a number, not {target!r}.")
     given = merged(settings, options | {"spend": spend_columns})
-    request = Request.of(None, given, *[spend] * (spend is not None))
+    request = Request(None, given)
     if spend is None and ("budget" in given or "goal" in given):
         spend = _BEST
     spend = _opened(spend, request)
@@ -95,13 +94,12 @@ def _opened(spend: Any, request: Request) -> Any:
         from uncurse.formats.saved_results import read_saved
 
         return read_saved(spend, TrackedPlan)
-    spelling = request.tables.spelling()
     is_columns = isinstance(spend, Mapping) and all(np.ndim(values) == 1 for values in spend.values())
     if ((is_file and not our_sheet(spend)) or hasattr(spend, "columns") or is_columns) and date_column(
-        table := read_table(spend, **spelling)
+        table := request.side_table(spend)
     ):
         return table
-    return read_plan(spend, **spelling)
+    return request.typed_plan(spend, None, "save it as a file of its own")
 
 
 def _rollouts(model: MediaModel, spend: Any, asked: Settings) -> tuple[str, Rollout, Rollout | None]:
@@ -118,11 +116,11 @@ def _rollouts(model: MediaModel, spend: Any, asked: Settings) -> tuple[str, Roll
     if isinstance(spend, str):
         name, problem = "the best plan", Problem.of(model, asked)
         amounts = np.array(list(best_plan(problem).spend.values()))
-    elif hasattr(spend, "amounts"):
+    elif isinstance(spend, TypedPlan):
         _refuse(asked, _CHOOSING, "the spend given")
         name, problem = (
             "the spend given",
-            Problem.of(model, replace(asked, **{"by": spend.by} | asked.given())),
+            Problem.of(model, Settings.of({"by": spend.by} | asked.given())),
         )
         amounts = by_arm(problem.arms, spend.labels, spend.amounts)
     else:
@@ -162,7 +160,7 @@ def _as_planned(plan: Any, model: MediaModel, asked: Settings) -> Settings:
             "use `review` for a plan that has begun."
         )
     window = {"start": str(first), "periods": int(((coming >= first) & (coming <= last)).sum())}
-    return Settings(**{n: v for n, v in given.items() if n not in _CHOOSING} | window | asked.given())
+    return Settings.of({n: v for n, v in given.items() if n not in _CHOOSING} | window | asked.given())
 
 
 def _summary(
@@ -193,7 +191,7 @@ def _summary(
         baseline=None if baseline is None else in_total(baseline),
         media=in_total(media),
         is_media_only=outcome is None,
-        change_from_today=today and in_total(media - today.media),
+        change_from_today=in_total(media - today.media) if today else None,
         year_before=_year_before(rollout, past),
         target=None if target is None else float(target),
         prob_reaching=None if target is None else float(np.mean(total.draws >= target)),

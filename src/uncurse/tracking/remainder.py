@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from uncurse.arrays import BoolArray, FloatArray, ratio
+from uncurse.arrays import BoolArray, FloatArray
+from uncurse.inference.estimate import Estimate
 from uncurse.names import folded
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
 from uncurse.planning.rules.ranges import DEFAULT
 from uncurse.planning.settings import Settings
-from uncurse.tracking.results import Remainder
+from uncurse.tracking.results import Advice, Finding, Remainder
 from uncurse.tracking.since import Since
 
 
-def remainder(since: Since, *, has_failed: bool) -> Remainder | None:
-    """Go on as planned, unless a holdout says that the plan failed or the refitted model has a surer move."""
+def remainder(since: Since, finding: Finding, by_holdout: Estimate | None) -> Remainder | None:
+    """Go on as now, unless a holdout says that the plan failed or the refitted model has a sure move."""
     n_left, names = len(since.dates) - since.n_passed, list(since.planned)
     if not n_left:
         return None
@@ -26,35 +27,39 @@ def remainder(since: Since, *, has_failed: bool) -> Remainder | None:
     spent = since.model.history.spend.values()
     budget = float(sum(map(np.sum, since.planned.values())) - sum(each[since.passed].sum() for each in spent))
 
-    def advice(action: Any, spend: FloatArray, uplift: Any = None) -> Remainder:
-        by_name = (dict(zip(names, money.tolist(), strict=True)) for money in (planned, spend))
-        return Remainder(action, n_left, max(budget, 0.0), *by_name, uplift)
+    def advice(action: Advice, spend: FloatArray, uplift: Estimate | None = None) -> Remainder:
+        was, now = (dict(zip(names, money.tolist(), strict=True)) for money in (planned, spend))
+        return Remainder(action, n_left, max(budget, 0.0), was, now, uplift)
 
     if budget <= 1e-6 * sum(map(np.sum, since.planned.values())):
         return advice("stop", 0 * planned)
     is_ruled = np.isin(names, ruled_channels(since))
     # Money that is over or short is shared among the channels that no rule holds.
     free = budget - planned[is_ruled].sum()
-    going_on = np.where(is_ruled, planned, free * ratio(planned, planned[~is_ruled].sum()))
     if free <= 0 or not planned[~is_ruled].any():
         return advice("continue", planned * min(1.0, budget / (planned.sum() or budget)))
-    if has_failed and today[~is_ruled].any():
-        return advice("revert", np.where(is_ruled, planned, today * min(1.0, free / today[~is_ruled].sum())))
+    going_on = np.where(is_ruled, planned, free * planned / planned[~is_ruled].sum())
+    as_before = np.where(is_ruled, planned, today * min(1.0, free / (today[~is_ruled].sum() or free)))
+    action: Advice = "continue"
+    if by_holdout and finding == "fell_short":  # the model that made the promise is no guide to a new one
+        return advice("revert", as_before) if by_holdout.mean <= 0 else advice(action, going_on)
+    if finding == "not_followed" and as_before.any():
+        action, going_on = "stay", as_before
     model, own = since.model, dict(zip(names, going_on.tolist(), strict=True))
     if len(model.history.dates) > since.passed.stop:  # spend is in for periods whose outcome is not
-        return advice("continue", going_on)
+        return advice(action, going_on)
     stated = dict.fromkeys(model.channel_names, 0.0) | {new: own[old] for old, new in since.names.items()}
     rules = {name: {"fixed": "current"} for name in stated} | _left_of_range(since, going_on, is_ruled)
     settings = Settings(periods=n_left, today=stated, rules={"channels": rules}, level=since.plan.level)
     best = best_plan(Problem.of(model, settings))
     if best.verdict.action != "move":
-        return advice("continue", going_on)
+        return advice(action, going_on)
     moved = [best.spend[since.names[name]] if name in since.names else own[name] for name in names]
     return advice("change", np.array(moved), best.expected_uplift)
 
 
 def ruled_channels(since: Since) -> list[str]:
-    """The channels that the plan's rules name or held. Rules are on the whole window, so these stay as planned."""
+    """Those that the plan's rules name or held. Rules are on the whole window, so these stay as planned."""
     plan = since.plan
     rules = (plan.record.settings.get("rules") if plan.record else None) or {}
     if any(rules.get(key) for key in ("max_moved", "max_moved_share", "periods", "geos")):

@@ -10,6 +10,7 @@ from uncurse.planning.results.base import as_frame, as_plain
 if TYPE_CHECKING:
     import pandas as pd
 
+Advice = Literal["continue", "stay", "change", "revert", "stop"]
 Finding = Literal["confirmed", "fell_short", "unproven", "not_followed", "nothing_promised"]
 
 
@@ -171,15 +172,15 @@ class Remainder:
     Attributes
     ----------
     action
-        "continue" with the plan, "change" to `spend`, "revert" to the mix from before it, or "stop", when
-        the budget is used up.
+        "continue" with the plan; "stay" with the mix from before it, where it was not followed; "revert" to
+        that mix; "change" to `spend`; or "stop", when the budget is used up.
     planned, spend
         By channel, over the remaining periods: what the plan had, and what to spend.
     expected_uplift
-        What a change should add to going on as planned.
+        What a change should add to going on as now.
     """
 
-    action: Literal["continue", "change", "revert", "stop"]
+    action: Advice
     periods: int
     budget: float
     planned: dict[str, float]

@@ -1,6 +1,7 @@
 """A saved plan against what followed."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
     )
     promised = saved.expected_uplift.times(delivery.elapsed_share(case, slice(case.n_passed)))
     by_model = Estimate.of(delivery.gain_by_model(case), saved.level)
-    by_holdout = lift and delivery.gain_by_holdout(case, lift)
+    by_holdout = delivery.gain_by_holdout(case, lift) if lift else None
     by_sales = delivery.gain_by_sales(case, actual) if is_whole else None
     channels, periods = _channels(case), _periods(case, outcome.tolist())
     followed = _followed(channels)
@@ -73,13 +74,11 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
         followed=followed,
         forecast=forecast,
         actual=actual,
-        inside_forecast=forecast and forecast.low <= actual <= forecast.high,
+        inside_forecast=forecast.low <= actual <= forecast.high if forecast else None,
         channels=channels,
         periods=periods,
         periods_planned=len(case.dates),
-        remainder=remainder(
-            case, has_failed=by_holdout is not None and finding == "fell_short" and by_holdout.mean < 0
-        ),
+        remainder=remainder(case, finding, by_holdout),
         outcome=case.model.history.outcome_name,
         cadence=case.model.history.cadence.name,
         level=saved.level,
@@ -158,24 +157,28 @@ def _finding(
     return "confirmed" if evidence and evidence.low > min(0.0, 2 * due) else "unproven"
 
 
-def _notes(case: Since, *, has_holdout: bool, is_whole: bool) -> list[str]:
-    plan = case.plan
-    unplanned = [name for name in case.model.channel_names if name not in case.names.values()]
-    is_running = case.n_passed < len(case.dates)
-    ruled = list(dict.fromkeys(ruled_channels(case)))
-    conditions = {
-        "Uplift is against going on as before the plan, and counts the carry-over that is still to come.": True,
-        "The promise so far is the whole promise, in proportion to the change in spend that was due.": is_running,
-        "The holdout's figure is for the plan in every geo. It misses carry-over after its cooldown.": has_holdout,
-        "This plan was saved without a forecast or its spend by period. Each channel's total is taken to "
-        "have been flighted as a year earlier.": plan.record is None,
-        f"The plan came from {plan.source}, and the review from the built-in model. Returns may differ for "
-        "that reason alone, and there is no forecast to check.": plan.source != "uncurse",
-        "Some periods have no outcome, so their total is not set against the forecast.": not is_whole,
-        f"Spend on {listed(unplanned)} was not in the plan. It counts in what was spent and delivered.": unplanned,
-        f"The plan's rules bear on {listed(ruled)}, so the rest of their money is left as planned.": is_running
-        and ruled,
-        "The plan is split by geo or period, and is reviewed by channel.": len(plan.channels)
-        > len(case.planned),
-    }
-    return [note for note, holds in conditions.items() if holds]
+def _notes(case: Since, *, has_holdout: bool, is_whole: bool) -> Iterator[str]:
+    plan, is_running = case.plan, case.n_passed < len(case.dates)
+    yield "Uplift is against going on as before the plan, and counts the carry-over that is still to come."
+    if is_running:
+        yield "The promise so far is the whole promise, in proportion to the change in spend that was due."
+    if has_holdout:
+        yield "The holdout's figure is for the plan in every geo. It misses carry-over after its cooldown."
+    if plan.record is None:
+        yield (
+            "This plan was saved without a forecast or its spend by period. Each channel's total is taken to "
+            "have been flighted as a year earlier."
+        )
+    if plan.source != "uncurse":
+        yield (
+            f"The plan came from {plan.source}, and the review from the built-in model. Returns may differ "
+            "for that reason alone, and there is no forecast to check."
+        )
+    if not is_whole:
+        yield "Some periods have no outcome, so their total is not set against the forecast."
+    if unplanned := [name for name in case.model.channel_names if name not in case.names.values()]:
+        yield f"Spend on {listed(unplanned)} was not in the plan. It counts in what was spent and delivered."
+    if is_running and (ruled := dict.fromkeys(ruled_channels(case))):
+        yield f"The plan's rules bear on {listed(ruled)}, so the rest of their money is left as planned."
+    if len(plan.channels) > len(case.planned):
+        yield "The plan is split by geo or period, and is reviewed by channel."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uncurse.arrays import DateArray, FloatArray, ratio
+from uncurse.arrays import DateArray, FloatArray
 from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
 from uncurse.fitting.fit import fit_history, prepare
@@ -67,7 +67,7 @@ def since(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> Since:
         model = fit_history(history, settings, level=plan.level)
     elif not isinstance(model, FittedModel):
         raise InputError(
-            f"A review needs the outcome, which is not read from {model.source.tool}. Give the history itself."
+            f"A review needs the outcome, which is not read from {model.source.tool}. Give the history."
         )
     elif options:
         raise InputError(
@@ -85,7 +85,7 @@ def since(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> Since:
 
 
 def _prepared(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> tuple[History, FitSettings]:
-    fit, reading = plan.record and plan.record.fit, {}
+    fit, reading = plan.record.fit if plan.record else None, {}
     if not isinstance(source, History):
         source = read_table(source, **TableOptions.among(options))
         reading = _read_as_before(plan, source, fit.roles if fit else {})
@@ -126,15 +126,14 @@ def _read_as_before(plan: TrackedPlan, table: Table, roles: dict[str, list[str]]
 
 
 def _has_more_spend(table: Table, channels: list[str], roles: dict[str, list[str]]) -> bool:
-    """Whether a column that the plan's fit did not see is named as spend: a channel that has started since."""
+    """Whether a column that the plan's fit did not see is named as spend, as a new channel's would be."""
     seen = folded(" ".join([*channels, *(text for texts in roles.values() for text in texts)]))
     return any("spend" in folded(column) and folded(column) not in seen for column in table.columns)
 
 
 def _earlier_tests(fit: SavedFit, history: History) -> tuple[LiftTest, ...]:
     shift = round((np.datetime64(fit.first) - history.dates[0]).astype(float) / history.period_days)
-    tests = (LiftTest(**test | {"geos": tuple(test["geos"])}) for test in fit.lift_tests)
-    return tuple(replace(test, first=test.first + shift, last=test.last + shift) for test in tests)
+    return tuple(replace(test, first=test.first + shift, last=test.last + shift) for test in fit.lift_tests)
 
 
 def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateArray, int, int]:
@@ -152,8 +151,8 @@ def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateAr
         )
     if history.dates[0] >= opens:
         raise InputError(
-            f"The history starts on {history.dates[0]}, and the plan on {opens}. Give the whole history, with "
-            "the rows from before the plan, since the model is fitted again."
+            f"The history starts on {history.dates[0]}, and the plan on {opens}. Give the whole history, "
+            "with the rows from before the plan, since the model is fitted again."
         )
     every = np.append(
         history.dates, history.cadence.after(history.dates, max(int((closes - last).astype(int)), 1))
@@ -162,8 +161,8 @@ def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateAr
     if opens not in dates or closes not in dates or (plan.record and len(plan.record.dates) != len(dates)):
         near = history.dates[np.searchsorted(history.dates, opens) - 1 :][:2]
         raise InputError(
-            f"The plan's periods, from {opens} to {closes}, do not line up with the history's {unit}s, such as "
-            f"{listed(map(str, near))}. Date the history as it was for the plan; --cadence adds days up."
+            f"The plan's periods, from {opens} to {closes}, do not line up with the history's {unit}s, "
+            f"such as {listed(map(str, near))}. Date the history as it was; --cadence adds days up."
         )
     if plan.source == "uncurse" and folded(plan.outcome) != folded(history.outcome_name):
         raise InputError(
@@ -205,5 +204,5 @@ def _spread(
         inside = np.char.startswith(dates.astype(str), arm.period or "")
         shares = np.resize(history.spend[names[arm.channel]][year].sum(axis=1), len(dates)) * inside
         shares = shares if shares.any() and plan.settings.get("pattern") != "flat" else 1.0 * inside
-        spread[arm.channel] += getattr(arm, field) * ratio(shares, shares.sum())
+        spread[arm.channel] += getattr(arm, field) * shares / (shares.sum() or 1.0)
     return spread

@@ -98,7 +98,8 @@ def findings(review: Review) -> tuple[list[str], list[str]]:
         f"{' so far' * bool(review.remainder)}. {source} {_figures(review.delivered, review, signed=True)}."
     )
     details = [_spending(review), _sales(review), _returns(review), _rest(review, review.remainder)]
-    return [_HEADLINES[review.finding], f"{uplift} {_evidence(review)}"], list(filter(None, details))
+    evidence = [f"{uplift} {_evidence(review)}"] * (review.finding != "nothing_promised")
+    return [_HEADLINES[review.finding], *evidence], list(filter(None, details))
 
 
 def _evidence(review: Review) -> str:
@@ -136,7 +137,8 @@ def _sales(review: Review) -> str:
     side = (
         "inside" if review.inside_forecast else "above" if review.actual > review.forecast.high else "below"
     )
-    return f"Actual {review.outcome} was {amount(review.actual)}, {side} the forecast of {_figures(review.forecast, review)}."
+    expected = _figures(review.forecast, review)
+    return f"Actual {review.outcome} was {amount(review.actual)}, {side} the forecast of {expected}."
 
 
 def _returns(review: Review) -> str:
@@ -161,6 +163,7 @@ def _rest(review: Review, rest: Remainder | None) -> str:
     if rest.action == "revert":
         return f"{left} Go back to the earlier mix: the holdout finds the plan no better."
     if rest.expected_uplift is None:
-        return f"{left} Go on with the plan's mix: no change from it is sure enough."
+        mix = "Keep the mix from before the plan" if rest.action == "stay" else "Go on with the plan's mix"
+        return f"{left} {mix}: no change from it is sure enough."
     gain = _figures(rest.expected_uplift, review, signed=True)
     return f"{left} Change its split as below, which should add {gain}."
