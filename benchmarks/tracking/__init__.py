@@ -1,1 +1,1 @@
-"""Forecasts on real histories, reviews in worlds that run on, and the commands' speed. See docs/tracking.md."""
+"""Forecasts on real histories, reviews in worlds that run on, and the commands' speed."""

@@ -12,7 +12,7 @@ HELD_WEEKS, FEWEST = 26, 78
 
 
 def media(world, spend):
-    """True revenue from media in each week and a tail, where the last year's spend is replaced, by channel."""
+    """True revenue from media in each week and a tail, with the last year's spend replaced by channel."""
     total = 0.0
     for name, size, curve, past in zip(world.names, world.returns, world.curves, world.spend, strict=True):
         series = np.concatenate([past[:-YEAR], spend.get(name, past[-YEAR:]), past[-N_LAGS:]])
@@ -21,8 +21,10 @@ def media(world, spend):
 
 
 def held_out(plan, dates, baseline, planned, today):
-    """What `lift` reads when the business is spread over a retailer's real stores, and some keep today's plan."""
-    stores = pd.read_csv(SHARED / "geo_panels/walmart_stores_weekly.csv").pivot(index="date", columns="geo")["sales"]
+    """What `lift` reads if the business is spread over real stores, some of which keep today's plan."""
+    stores = pd.read_csv(SHARED / "geo_panels/walmart_stores_weekly.csv").pivot(index="date", columns="geo")[
+        "sales"
+    ]
     end = len(dates) - YEAR + HELD_WEEKS
     weeks = np.arange(max(0, end - len(stores)), end)
     shares = stores.div(stores.sum(axis=1), axis=0).iloc[-len(weeks) :].set_axis(dates[weeks])

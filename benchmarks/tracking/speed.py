@@ -22,7 +22,9 @@ def timings():
         for verb, *files in (("plan", old), ("forecast", old, plan), ("explain", old), ("review", plan, new)):
             function = getattr(uncurse, "optimize" if verb == "plan" else verb)
             warm = cpu_seconds(lambda function=function, files=files: function(*files), repeats=3)
-            command = min(run_process([sys.executable, "-m", "uncurse", verb, *files]).cpu_seconds for _ in "ab")
+            command = min(
+                run_process([sys.executable, "-m", "uncurse", verb, *files]).cpu_seconds for _ in "ab"
+            )
             print(f"{verb:10} {warm:10.2f} {command:8.2f}")
 
 
@@ -40,4 +42,6 @@ def brands(n_problems=20):
         table = uncurse.optimize(curves(response * np.repeat(margins, 3)[:, None]))
         gaps = np.subtract(list(together.spend.values()), list(table.spend.values()))
         worst = max(worst, np.abs(gaps).max() / table.budget)
-    print(f"Two brands against one table, {n_problems} problems: spends differ by at most {worst:.0e} of budget")
+    print(
+        f"Two brands against one table, {n_problems} problems: spends differ by at most {worst:.0e} of budget"
+    )

@@ -1,7 +1,6 @@
 """A fitted model's baseline in the periods to come."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,16 +28,16 @@ def baseline_ahead(model: FittedModel, n_periods: int, controls: Mapping[str, Fl
     """Draws of the national outcome without paid media in the next periods, shape (draw, period).
 
     They pair with `repeated(some_draws(model))`. `controls` has the known future values, of the last periods
-    if not of all. The other controls are left out, so that their effect counts as season, trend and noise.
+    if not of all. The other controls are forecast from their own past.
     """
     if not controls and (kept := _LATEST.get(model)) is not None and kept.shape[1] == n_periods:
         return kept
     history = extended(national(model.history), n_periods)
     for name, values in controls.items():
         history.controls[name][-len(values) :, 0] = values
-    history = replace(history, controls={name: history.controls[name] for name in controls})
+    unknown = [name for name in history.controls if name not in controls]
     media = repeated(np.sum(list(contribution_draws(model).values()), axis=0))
-    draws = predicted(history, media, np.random.default_rng(model.settings.seed))
+    draws = predicted(history, media, np.random.default_rng(model.settings.seed), unknown)
     if not controls:
         _LATEST[model] = draws
     return draws

@@ -5,7 +5,7 @@ stands out from its error; and last year's swings around the recent level. Backt
 quarters weigh the three, and stretch the baseline's own uncertainty to the size of the misses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,17 +70,20 @@ def learned(history: History, media: FloatArray) -> tuple[Baseline, FloatArray]:
     return learn(baseline, rest, design.frame.centred(effects), priors, _STEPS), rest
 
 
-def predicted(history: History, media: FloatArray, rng: np.random.Generator) -> FloatArray:
+def predicted(
+    history: History, media: FloatArray, rng: np.random.Generator, unknown: Collection[str] = ()
+) -> FloatArray:
     """Draws of the outcome less media (draw, period) in a national history's periods after `media`.
 
     `media` holds draws of what paid media added (draw, period). A draw that credits them with more leaves
-    less to the baseline. Nothing here depends on what is spent later.
+    less to the baseline. Nothing here depends on what is spent later. The `unknown` controls are
+    forecast too, also in the backtests.
     """
     n_past = media.shape[1]
     if is_daily(history):
-        return _by_day(history, media, rng)
-    tests = backtests(until(history, n_past), media.mean(axis=0), rng)
-    return _blended(_rivals(history, media, rng), tests, rng)
+        return _by_day(history, media, rng, unknown)
+    tests = backtests(until(history, n_past), media.mean(axis=0), rng, unknown)
+    return _blended(_rivals(history, media, rng, unknown), tests, rng)
 
 
 def backtest_origins(history: History) -> tuple[list[int], int]:
@@ -92,13 +95,15 @@ def backtest_origins(history: History) -> tuple[list[int], int]:
     return [first for first in firsts if np.ptp(history.outcome[:first][history.observed[:first]])], n_held
 
 
-def backtests(history: History, media: FloatArray, rng: np.random.Generator) -> list[Backtest]:
+def backtests(
+    history: History, media: FloatArray, rng: np.random.Generator, unknown: Collection[str] = ()
+) -> list[Backtest]:
     """The last quarters of a national history, each forecast with the help of the earlier backtests only."""
     firsts, n_held = backtest_origins(history)
     found: list[Backtest] = []
     for first in firsts:
         shown = until(history, first + n_held)
-        rivals = _rivals(shown, np.broadcast_to(media[:first], (_BACKTEST_DRAWS, first)), rng)
+        rivals = _rivals(shown, np.broadcast_to(media[:first], (_BACKTEST_DRAWS, first)), rng, unknown)
         actual = (shown.outcome[:, 0] - media[: first + n_held])[first:]
         found.append(Backtest(first, actual, _blended(rivals, found, rng), rivals))
     return found
@@ -115,10 +120,17 @@ def extended(history: History, n_periods: int) -> History:
     return replace(longer, dates=np.append(history.dates, history.cadence.after(history.dates, n_periods)))
 
 
-def _rivals(history: History, media: FloatArray, rng: np.random.Generator) -> _Rivals:
+def _rivals(
+    history: History, media: FloatArray, rng: np.random.Generator, unknown: Collection[str]
+) -> _Rivals:
     n_past, n_periods = media.shape[1], len(history.dates)
+    assumed = {
+        name: _carried_on(history.controls[name][:, 0], n_past, history.cadence.per_year) for name in unknown
+    }
     hidden = replace(
-        history, outcome=np.where(np.arange(n_periods)[:, None] < n_past, history.outcome, np.nan)
+        history,
+        outcome=np.where(np.arange(n_periods)[:, None] < n_past, history.outcome, np.nan),
+        controls={**history.controls, **{name: values[:, None] for name, values in assumed.items()}},
     )
     mean, ahead = media.mean(axis=0), (0, n_periods - n_past)
     usual = float(mean[-history.cadence.per_year :].mean())
@@ -137,6 +149,20 @@ def _rivals(history: History, media: FloatArray, rng: np.random.Generator) -> _R
     damped = expected[n_past:] - onward / (1 + onward**2 / errors.var(axis=0))
     means = np.array([expected[n_past:], damped, repeated + controls[n_past:]])
     return _Rivals(means * frame.unit[0], errors * frame.unit[0], (without - given) * frame.unit[0], usual)
+
+
+def _carried_on(control: FloatArray, n_past: int, per_year: int) -> FloatArray:
+    """After `n_past` periods: last year's values, or a recent mean, whichever has been nearer so far."""
+    past, quarter = control[:n_past], max(per_year // 4, 1)
+
+    def guesses(end: int, n_ahead: int) -> list[FloatArray]:
+        means = [np.full(n_ahead, past[:end][-length:].mean()) for length in (per_year, quarter, 1)]
+        return [*means, np.resize(past[:end][-per_year:], n_ahead) if end >= per_year else means[0]]
+
+    ends = range(per_year if n_past > per_year else 1, n_past, max(quarter // 4, 1))
+    misses = [((guesses(end, len(then := past[end:][:quarter])) - then) ** 2).sum(axis=1) for end in ends]
+    best = int(np.argmin(np.sum(misses, axis=0))) if misses else 0
+    return np.append(past, guesses(n_past, len(control) - n_past)[best])
 
 
 def _repeating(series: FloatArray, size: FloatArray, n_ahead: int, per_year: int) -> FloatArray:
@@ -195,11 +221,13 @@ def _stretch(tests: Sequence[Backtest], weights: FloatArray, rng: np.random.Gene
     return np.maximum(np.sqrt(squares / (_USUAL_COUNT + len(tests))), _LEAST_STRETCH)
 
 
-def _by_day(history: History, media: FloatArray, rng: np.random.Generator) -> FloatArray:
+def _by_day(
+    history: History, media: FloatArray, rng: np.random.Generator, unknown: Collection[str]
+) -> FloatArray:
     """Weeks are forecast, and each is shared among its days as a recent week was."""
     n_past = media.shape[1]
     n_ahead = len(history.dates) - n_past
-    weeks = predicted(weekly(extended(history, -n_ahead % 7)), weeks_of(media), rng)
+    weeks = predicted(weekly(extended(history, -n_ahead % 7)), weeks_of(media), rng, unknown)
     first = n_past - 7 * min(n_past // 7, _RECENT_WEEKS)
     outcome, added = (
         days[first:n_past].reshape(-1, 7) for days in (history.outcome[:, 0], media.mean(axis=0))

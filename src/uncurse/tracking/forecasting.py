@@ -241,13 +241,11 @@ def _notes(rollout: Rollout) -> list[str]:
         return [*notes, f"A model from {model.source.tool} is read without its baseline."]
     if rollout.controls:
         notes.append(f"The future values of {listed(rollout.controls)} are those given.")
-    if unknown := [
-        name for name in (*model.history.controls, *model.history.organic) if name not in rollout.controls
-    ]:
+    if unknown := [name for name in model.history.controls if name not in rollout.controls]:
         notes.append(
-            f"{listed(unknown)}: taken to go on as before, with the same season and the same ups and downs, "
-            "which widen the range."
-            + " To set a control, give a table by date with its column."
-            * (unknown[0] in model.history.controls)
+            f"{listed(unknown)}: taken to go on as last year or at a recent mean, whichever has been nearer. "
+            "To set a control, give a table by date with its column."
         )
+    if model.history.organic:
+        notes.append(f"{listed(model.history.organic)}: taken to go on as before, as part of the baseline.")
     return [*notes, "The range is stretched to fit how far forecasts of the last quarters missed."]
