@@ -1,6 +1,7 @@
 """What a command is made from: the flags of option classes, and the delivery of its result."""
 
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -118,10 +119,15 @@ def one_or_several(sources: list[Path]) -> Path | list[Path]:
 
 
 def input_files(*given: Any, **options: Any) -> list[Path | None]:
-    """Every argument that may name a file that is read."""
+    """Every path, and any text that names a file, as that of --today can. Most text is no file's name."""
     values = [
         each
         for value in (*given, *options.values())
         for each in (value if isinstance(value, list) else [value])
     ]
-    return [Path(value) for value in values if isinstance(value, str | Path)]
+    is_file = os.path.isfile  # `Path.is_file` raises on text too long for a name
+    return [
+        Path(value)
+        for value in values
+        if isinstance(value, Path) or (isinstance(value, str) and is_file(value))
+    ]
