@@ -44,6 +44,7 @@ def test_an_uncertain_gain_is_tested_in_the_channel_that_makes_it_so():
     plan = optimize(curves(heights([20, 24, 22], [0.02, 0.4, 0.02])))
     assert 0.5 < plan.expected_uplift.prob_positive < 0.85
     assert (plan.verdict.action, plan.verdict.channels_to_test) == ("test_first", ("brand_search",))
+    assert "`uncurse design`" in " ".join(plan.verdict.reasons)
     assert "brand search" in plan.verdict.reasons[-1]
     assert plan.moved > 0
 

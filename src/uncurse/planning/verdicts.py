@@ -95,7 +95,9 @@ class _Case:
             shares = self._variance_shares()
             at_stake = shares if shares.any() else self.comparison.response.mean(axis=0)  # a single draw
             channel = self.channels[int(at_stake.argmax())]
-        advice = f"A lift test of {self.spoken(channel)} would do most to settle it."
+        advice = (
+            f"A lift test of {self.spoken(channel)} would do most to settle it: `uncurse design` plans one."
+        )
         return _verdict("test_first", self.source, reason, self._following(), advice, test=(channel,))
 
     def _untested(self, names: tuple[str, ...]) -> BoolArray:

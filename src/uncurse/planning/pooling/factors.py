@@ -225,7 +225,7 @@ def _note(known: Knowledge, has_prior: BoolArray, source: Source) -> str:
     toward = f"the stated range of {prior[0]:g} to {prior[1]:g}" if prior else "each other"
     moves = f"Pooling moves marginal returns toward {toward}, as far as"
     if not source.is_posterior:
-        return f"{moves} the models' disagreement allows."
+        return f"{moves} the {source.draw_name}s' disagreement allows."
     if has_prior.all():
         priors = "in place of the model's own wide priors"
     elif has_prior.any():

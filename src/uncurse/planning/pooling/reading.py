@@ -86,9 +86,9 @@ def _tests(
     if settings.lift_tests is None:
         return {}, ()
     if not isinstance(source, MediaModel) or not source.source.is_posterior:
-        lack = (
-            "These curves have no dates" if isinstance(source, Surface) else "Rival models are no posterior"
-        )
+        kind = "Approximate" if source.source.is_approximate else "Rival"
+        no_posterior = f"{kind} {source.source.draw_name}s are no posterior"
+        lack = "These curves have no dates" if isinstance(source, Surface) else no_posterior
         raise InputError(
             f"{lack}, so they cannot bear a lift test. Give --lift-tests with the history, or with a "
             "PyMC-Marketing or Meridian model."

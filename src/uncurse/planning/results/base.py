@@ -144,7 +144,7 @@ class Context:
             "outcome": source.outcome,
             "value_per_unit": self.unit_value,
             "before_margin": self.before_margin,
-            "spread": "probability" if source.is_posterior else "disagreement between models",
+            "spread": "probability" if source.is_posterior else f"disagreement between {source.draw_name}s",
             "window": self.dates and {"first": self.dates[0], "last": self.dates[1]},
             "objective": self.objective,
             "settings": self.settings,
