@@ -94,9 +94,7 @@ class History:
 
     @property
     def period_days(self) -> float:
-        """The mean length of a period."""
-        cadence = self.cadence
-        return cadence.days or cadence.months * 365.25 / 12
+        return self.cadence.period_days
 
     @property
     def media(self) -> dict[str, FloatArray]:

@@ -40,9 +40,7 @@ class Panel:
 
     @property
     def period_days(self) -> float:
-        """The mean length of a period."""
-        cadence = self.cadence
-        return cadence.days or cadence.months * 365.25 / 12
+        return self.cadence.period_days
 
     def calendar(self, n_periods: int) -> DateArray:
         """The first `n_periods` dates, which may run past the panel's end."""

@@ -21,7 +21,7 @@ from uncurse.response.dates import cadence_of
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
 from uncurse.solver.separable import maximize
-from uncurse.solver.table import SplineTable as Table
+from uncurse.solver.table import SplineTable
 
 _MOST_DRAWS = 4000
 _RESULTS = 256
@@ -60,14 +60,14 @@ class Appraiser:
         """`spend_by` holds multiples of today's spend, where a new plan runs during the test."""
         self.model = model
         cadence = cadence_of(model.dates)
-        self.period_days = cadence.days or 365.25 / cadence.per_year
+        self.period_days = cadence.period_days
         self.draws = np.unique(np.linspace(0, model.n_draws - 1, _MOST_DRAWS).astype(np.int64))
         year = Problem.of(model, Settings())
         constraints, self.start = made_feasible(year.constraints(year.budget()), year.budget())
         self.region = constraints.region(year.budget())
         self.channels = year.arms.channels
         knots = self.region.lower[:, None] + np.outer(self.region.upper - self.region.lower, _KNOTS)
-        self.table = Table(knots[None], *_sampled(year.task.surface, knots, self.draws))
+        self.table = SplineTable(knots[None], *_sampled(year.task.surface, knots, self.draws))
         self.price = float(
             maximize(self._mixed(np.ones((1, len(self.draws)))), self.region, self.start).prices[0, -1]
         )
@@ -162,9 +162,9 @@ class Appraiser:
             gains.append((after - before)[1:].mean())
         return max(float(np.mean(gains)), 0.0)
 
-    def _mixed(self, weights: FloatArray) -> Table:
+    def _mixed(self, weights: FloatArray) -> SplineTable:
         weights = weights / weights.sum(axis=1, keepdims=True)
-        return Table(
+        return SplineTable(
             self.table.knots,
             *(np.tensordot(weights, part, 1) for part in (self.table.value, self.table.slope)),
         )

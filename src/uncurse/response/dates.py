@@ -25,6 +25,11 @@ class Cadence:
     def per_year(self) -> int:
         return max(1, round(12 / self.months if self.months else 365 / self.days))
 
+    @property
+    def period_days(self) -> float:
+        """The mean length of a period."""
+        return self.days or self.months * 365.25 / 12
+
     def after(self, dates: DateArray, n_periods: int) -> DateArray:
         """The `n_periods` dates that follow a history."""
         steps = np.arange(1, n_periods + 1)
