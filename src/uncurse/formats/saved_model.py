@@ -209,12 +209,8 @@ def _channels(read: Any, described: dict[str, Any]) -> tuple[Channel, ...]:
     spend, media = read("constant_data/model_spend"), read("constant_data/model_media")
     channels = []
     for i, (name, carryover, family) in enumerate(described["forms"]):
-        curve = Saturation(
-            Family[family],
-            height[i],
-            scale[i],
-            shape[i] if family in ("HILL", "AVERAGED") else np.ones((1, 1)),
-        )
+        has_shape = (shape[i] != 1).any()  # a family without one is saved with ones
+        curve = Saturation(Family[family], height[i], scale[i], shape[i] if has_shape else np.ones((1, 1)))
         parameters = (retention[i],) if carryover == "geometric" else (retention[i], peak[i])
         channels.append(
             Channel(
