@@ -2,6 +2,7 @@ from .api import audit, frontier, optimize, score
 from .auditing.result import Audit
 from .choosing.choose import choose
 from .choosing.curse import curse
+from .choosing.options import ChooseOptions, CurseOptions, PortfolioOptions
 from .choosing.portfolio import portfolio_curse
 from .choosing.result import Choice
 from .errors import InfeasiblePlan, InputError, UncurseError, UnsupportedModel
@@ -32,6 +33,8 @@ __version__: str
 __all__ = [
     "Audit",
     "Choice",
+    "ChooseOptions",
+    "CurseOptions",
     "Curves",
     "Design",
     "DesignOptions",
@@ -47,6 +50,7 @@ __all__ = [
     "LiftOptions",
     "MediaModel",
     "Plan",
+    "PortfolioOptions",
     "Replanner",
     "Review",
     "Score",

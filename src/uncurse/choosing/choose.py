@@ -1,16 +1,15 @@
 """`choose`: which option to pick, and what it is really worth."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 from uncurse.choosing import priors
 from uncurse.choosing.candidates import Criteria, candidates_of
 from uncurse.choosing.decision import decide, prior_free
 from uncurse.choosing.notes import notes_on
+from uncurse.choosing.options import ChooseOptions
 from uncurse.choosing.resampling import cross_fitted
 from uncurse.choosing.result import Choice
 from uncurse.errors import InputError, naming_keywords
@@ -23,25 +22,7 @@ from uncurse.parallel import in_batches
 
 
 @naming_keywords
-def choose(
-    estimates: Any,
-    *,
-    columns: Mapping[str, str] | None = None,
-    interval_level: float = 0.95,
-    covariance: Any = None,
-    correlation: Any = None,
-    prior: str | None = None,
-    prior_mean: float | None = None,
-    prior_sd: float | None = None,
-    prior_correlation: Any = None,
-    lower_is_better: bool = False,
-    top: int = 1,
-    status_quo: float | str | None = None,
-    bootstrap: bool = False,
-    crossfit: bool = False,
-    level: float = 0.9,
-    seed: int = 0,
-) -> Choice:
+def choose(estimates: Any, **options: Any) -> Choice:
     """Rank options by what they are worth once the luck in their estimates is allowed for.
 
     Parameters
@@ -50,28 +31,8 @@ def choose(
         A path, a DataFrame, a dict of columns or the result of `read_table`, with `name` and either
         `estimate, se`, or `low, high`, or `successes, trials`. Optional columns are `group`,
         `control_se`, `prior_mean` and `prior_sd`.
-    columns
-        Other names for those columns, such as `{"group": "year"}`.
-    interval_level
-        The level of the intervals in `low` and `high`.
-    covariance, correlation
-        Of the errors: an array in the rows' order, or a table with a column for each name. One number
-        is the correlation of every pair.
-    prior
-        How to learn the prior from the table: "robust" (the default), "normal", "plug-in" or
-        "nonparametric".
-    prior_mean, prior_sd, prior_correlation
-        A prior of your own for the true values, in place of a learned one: normal, or beta with counts.
-    lower_is_better
-        As for costs.
-    top
-        How many options to pick.
-    status_quo
-        A known value, or an option's name, that must be beaten.
-    bootstrap, crossfit
-        Also correct the raw winner in these ways. Cross-fitting needs counts.
-    level, seed
-        The probability inside each interval, and the seed of the draws behind the chances.
+    **options
+        The fields of `ChooseOptions`.
 
     Examples
     --------
@@ -80,24 +41,25 @@ def choose(
     >>> group.naive_choice, group.choice, round(group.expected_disappointment, 1)
     ('lucky', 'proven', 11.4)
     """
+    given = ChooseOptions.of(options)
+    level, prior, seed = given.level, given.prior, given.seed
     require_level(level)
-    if not isinstance(top, Integral) or top < 1:
-        raise InputError(f"Cannot pick the top {top}. Give a whole number, 1 or more.")
-    data = read_estimates(read_table(estimates), columns=columns, interval_level=interval_level)
-    belief = priors.stated_belief(data, prior_mean, prior_sd, prior_correlation)
+    data = read_estimates(read_table(estimates), columns=given.columns, interval_level=given.interval_level)
+    belief = priors.stated_belief(data, given.prior_mean, given.prior_sd, given.prior_correlation)
     if belief and prior is not None:
         raise InputError(
             f"A prior is stated, so it cannot also be learned as {prior!r}. Give one or the other."
         )
     prior = "stated" if belief else match(prior or "robust", priors.LEARNED, kind="prior")
-    sign, as_angles = -1 if lower_is_better else 1, data.trials is not None and not belief
+    sign, as_angles = -1 if given.lower_is_better else 1, data.trials is not None and not belief
     by_group = candidates_of(
-        data, sign=sign, as_angles=as_angles, covariance=covariance, correlation=correlation
+        data, sign=sign, as_angles=as_angles, covariance=given.covariance, correlation=given.correlation
     )
     if prior == "nonparametric":  # which may find several clusters, each with its own centre
         by_group = [replace(each, common_rate=None) for each in by_group]
-    criteria = Criteria(level, top, _status_quo(data, status_quo), bootstrap, len(by_group), seed)
-    rates = cross_fitted(by_group, data, criteria) if crossfit else [None] * len(by_group)
+    status_quo = _status_quo(data, given.status_quo)
+    criteria = Criteria(level, given.top, status_quo, given.bootstrap, len(by_group), seed)
+    rates = cross_fitted(by_group, data, criteria) if given.crossfit else [None] * len(by_group)
     posteriors = (
         (partial(priors.stated, each, data, belief) for each in by_group)
         if belief
@@ -106,7 +68,7 @@ def choose(
     parts = zip(by_group, posteriors, prior_free(by_group, criteria), rates, strict=True)
     groups = tuple(in_batches(lambda part: decide(criteria, *part), parts, len(by_group)))
     notes = (*notes_on(by_group, groups, prior, criteria), *data.notes)
-    return Choice(level, groups, prior, lower_is_better, by_group[0].is_rate, criteria.status_quo, notes)
+    return Choice(level, groups, prior, given.lower_is_better, by_group[0].is_rate, status_quo, notes)
 
 
 def _status_quo(data: Estimates, given: float | str | None) -> float | str | None:

@@ -10,6 +10,7 @@ from scipy.special import betainc, log_ndtr, ndtr
 
 from uncurse.arrays import ABSURD, FloatArray
 from uncurse.choosing.covariance import require_common_correlation
+from uncurse.choosing.options import CurseOptions
 from uncurse.display import Displayable
 from uncurse.errors import InputError, naming_keywords
 
@@ -51,33 +52,23 @@ class Curse(Displayable):
 
 
 @naming_keywords
-def curse(
-    options: int | Sequence[float],
-    *,
-    noise: float = 1.0,
-    spread: float = 0.0,
-    correlation: float = 0.0,
-    true_correlation: float = 0.0,
-    top: int = 1,
-) -> Curse:
+def curse(options: int | Sequence[float], **study: Any) -> Curse:
     """How much the best of several unbiased estimates should be expected to disappoint.
 
     Parameters
     ----------
     options
         The number of options, or their true values.
-    noise, correlation
-        The standard error of each estimate, and the correlation between any two errors.
-    spread, true_correlation
-        The same for the true values, which are normal. With no spread, the options are tied.
-    top
-        How many options are picked.
+    **study
+        The fields of `CurseOptions`.
 
     Examples
     --------
     >>> round(curse(3).expected_disappointment, 3), round(curse(4, spread=1).expected_disappointment, 3)
     (0.846, 0.728)
     """
+    given = CurseOptions.of(study)
+    noise, spread, top = given.noise, given.spread, given.top
     values = None if np.ndim(options) == 0 else np.array(options, dtype=float)
     n = options if values is None else len(values)
     if not isinstance(n, int | np.integer) or not 1 <= top <= n <= _MOST_OPTIONS:
@@ -87,10 +78,10 @@ def curse(
     for what, size in (("noise", noise), ("spread", spread)):
         if not 0 <= size < ABSURD:
             raise InputError(f"The {what} is a standard deviation and cannot be {size:g}. Give zero or more.")
-    require_common_correlation(correlation, int(n), "correlation")
-    require_common_correlation(true_correlation, int(n), "true correlation")
+    require_common_correlation(given.correlation, int(n), "correlation")
+    require_common_correlation(given.true_correlation, int(n), "true correlation")
     # What all the options share cannot affect which is picked.
-    luck, merit = noise**2 * (1 - correlation), spread**2 * (1 - true_correlation)
+    luck, merit = noise**2 * (1 - given.correlation), spread**2 * (1 - given.true_correlation)
     if values is None:
         lead = _expected_top(int(n), top) / math.sqrt(luck + merit or 1)
         gain, disappointment = merit * lead, luck * lead

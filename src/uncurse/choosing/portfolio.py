@@ -1,6 +1,5 @@
 """How far the value that past decisions claim to have added is overstated, if their estimates were noisy."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,15 +7,14 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.choosing.candidates import place_of
+from uncurse.choosing.options import PortfolioOptions
 from uncurse.display import Displayable
-from uncurse.errors import InputError, naming_keywords
+from uncurse.errors import naming_keywords
 from uncurse.formats.estimates import read_estimates
 from uncurse.formats.tables.table import read_table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-NOISE_SHARES = (0.05, 0.10, 0.25)
 
 
 @dataclass(frozen=True)
@@ -54,38 +52,25 @@ class PortfolioCurse(Displayable):
 
 
 @naming_keywords
-def portfolio_curse(
-    decisions: Any,
-    *,
-    noise: Sequence[float] = NOISE_SHARES,
-    status_quo: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    lower_is_better: bool = False,
-    seed: int = 0,
-) -> PortfolioCurse:
+def portfolio_curse(decisions: Any, **options: Any) -> PortfolioCurse:
     """Take past decisions' values as true, add noise, decide again, and compare claim with delivery.
 
     Parameters
     ----------
     decisions
         A table with `group` (the decision), `name` and `estimate`.
-    noise
-        Standard errors to try, as shares of each value's size.
-    status_quo
-        The option that each decision would otherwise have taken. By default, value added is counted
-        from the average of its options.
-    columns, lower_is_better, seed
-        As for `choose`.
+    **options
+        The fields of `PortfolioOptions`.
     """
-    if not len(noise) or not all(0 <= share <= 10 for share in noise):
-        raise InputError("With a portfolio, noise is a share of each value, from 0 to 10. For 10%, give 0.1.")
-    data = read_estimates(read_table(decisions), columns=columns)
-    rng, shares = np.random.default_rng(seed), np.array([0, *noise])
+    given = PortfolioOptions.of(options)
+    noise, status_quo = given.noise, given.status_quo
+    data = read_estimates(read_table(decisions), columns=given.columns)
+    rng, shares = np.random.default_rng(given.seed), np.array([0, *noise])
     n_draws = int(np.clip(2_000_000 // len(data.names), 10, 100_000))
     totals = np.zeros((len(shares), 2))
     for group, rows in sorted(data.groups.items(), key=lambda item: item[0] or ""):
         by_name = sorted(rows.tolist(), key=data.names.__getitem__)
-        values = data.estimate[by_name] * (-1 if lower_is_better else 1)
+        values = data.estimate[by_name] * (-1 if given.lower_is_better else 1)
         names = [data.names[row] for row in by_name]
         baseline = values.mean() if status_quo is None else values[place_of(status_quo, names, group)]
         errors = np.abs(values)[:, None] * rng.standard_normal((len(values), n_draws))

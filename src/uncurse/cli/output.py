@@ -18,7 +18,6 @@ Output = Annotated[
         "--output", "-o", help="Also write a .html, .xlsx, .csv or .json file.", rich_help_panel="Output"
     ),
 ]
-Level = Annotated[float, typer.Option(help=get_args(options.Level)[1].help, rich_help_panel="Output")]
 Seed = Annotated[int, typer.Option(min=0, help=get_args(options.Seed)[1].help)]
 
 
