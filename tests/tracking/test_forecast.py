@@ -191,3 +191,20 @@ def test_spans_of_unequal_length_get_a_step_for_that(model, business):
 def test_bad_spans_are_refused(model, compare, message):
     with pytest.raises(InputError, match=message):
         uncurse.explain(model, compare)
+
+
+@pytest.mark.parametrize(("n_periods", "cadence"), [(59, "D"), (26, "7D"), (18, "MS"), (18, "QS")])
+def test_the_shortest_histories_are_backtested_and_forecast(n_periods, cadence):
+    rng = np.random.default_rng(n_periods)
+    table = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=n_periods, freq=cadence)})
+    table["tv_spend"] = 100 * rng.lognormal(0, 0.5, n_periods)
+    table["launch_spend"] = 300.0 * (table.index < 2)
+    table["revenue"] = 2000 + 2 * table["tv_spend"] + rng.normal(0, 30, n_periods)
+    model = uncurse.fit(table, draws=100, chains=2)
+    assert model.diagnostics.holdout_error < 0.1
+    coming = pd.date_range("2020-01-01", periods=n_periods + 4, freq=cadence)[-4:]
+    found = uncurse.forecast(model, pd.DataFrame({"date": coming, "tv_spend": 100, "launch_spend": 0}))
+    assert found.total.mean == pytest.approx(4 * 2200, rel=0.03)
+    assert sum(step.change.mean for step in uncurse.explain(model).steps) == pytest.approx(
+        uncurse.explain(model).change
+    )

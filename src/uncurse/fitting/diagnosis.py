@@ -72,6 +72,8 @@ def _validated(found: Diagnostics, history: History, settings: FitSettings) -> D
 
 def _media_knowing(n_periods: int, history: History, settings: FitSettings) -> FloatArray:
     """What paid media add nationally in every period, by a fit to the first periods' outcomes."""
+    if not history.spend:
+        return np.zeros(len(history.dates))
     hidden = np.where(np.arange(len(history.dates))[:, None] < n_periods, history.outcome, np.nan)
     tests = tuple(test for test in history.lift_tests if test.last < n_periods)
     rough = rough_posterior(replace(history, outcome=hidden, lift_tests=tests), settings)

@@ -1,5 +1,6 @@
 """A history seen from further off, as forecasts take it: geos added up, and days added up to weeks."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +34,14 @@ def is_daily(history: History) -> bool:
 def weekly(history: History) -> History:
     """Days as whole weeks, the last of which ends with the history. Lift tests are left out."""
     dates = history.dates[len(history.dates) % 7 :: 7]
-    return replace(history.with_series(lambda series: weeks_of(series.T).T), dates=dates, lift_tests=())
+    weeks = history.with_series(lambda series: weeks_of(series.T).T)
+
+    def running(series: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
+        """Less those that ran only in the days before the first whole week."""
+        return {name: values for name, values in series.items() if weeks.media[name].any()}
+
+    spend, exposure, organic = map(running, (weeks.spend, weeks.exposure, weeks.organic))
+    return replace(weeks, dates=dates, spend=spend, exposure=exposure, organic=organic, lift_tests=())
 
 
 def weeks_of(days: FloatArray) -> FloatArray:

@@ -217,7 +217,8 @@ def _stretch(tests: Sequence[Backtest], weights: FloatArray, rng: np.random.Gene
         misses = ((test.actual - weights @ test.rivals.means) / sd)[seen := ~np.isnan(test.actual)]
         expected = [scores[:, seen].mean(axis=1).var(), scores[:, seen].var(axis=1).mean()]
         found = np.array([misses.mean() ** 2, misses.var()]) / np.maximum(expected, 1e-12)
-        squares = squares + np.minimum(found, _MOST_STRETCH**2)
+        # One period alone cannot tell its own miss from a shared one.
+        squares = squares + np.minimum(found if len(misses) > 1 else found[0], _MOST_STRETCH**2)
     return np.maximum(np.sqrt(squares / (_USUAL_COUNT + len(tests))), _LEAST_STRETCH)
 
 
