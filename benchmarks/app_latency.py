@@ -17,7 +17,7 @@ from benchmarks.planner import SETTLED, chromium, planner
 from uncurse.fitting.worlds import simulate
 
 TARGET = 150  # milliseconds, at the 95th percentile
-PAUSE = 100  # between edits
+PAUSES = (0, 600)  # between edits, so that some meet the forecast that a pause asks for
 TIMER = """([selector, value]) => new Promise((resolve, reject) => {
   const [screen, control] = [document.querySelector("main"), document.querySelector(selector)];
   const watcher = new MutationObserver(() => {
@@ -68,9 +68,9 @@ def timed(page, set_up, control, values):
     if set_up:
         set_up(page)
         page.wait_for_selector(SETTLED)
-    times = []
+    times, rng = [], np.random.default_rng(0)
     for value in values:
-        page.wait_for_timeout(PAUSE)
+        page.wait_for_timeout(rng.uniform(*PAUSES))
         times.append(page.evaluate(TIMER, [control, str(value)]))
     return times
 

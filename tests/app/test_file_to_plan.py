@@ -129,3 +129,23 @@ def test_a_test_is_designed_and_read_and_then_enters_the_model(page, history, tm
     page.click("text=Plan again with this result")
     page.wait_for_selector("#fit[data-drawn]")
     assert "--lift-tests tests.csv" in page.inner_text("#fit code")
+
+
+def test_the_forecast_follows_the_plan_and_a_saved_plan_is_reviewed(planning, history, tmp_path):
+    uncurse.fit(pd.read_csv(history)[:-8], draws=250, chains=2).save(model := tmp_path / "earlier.nc")
+    page = planning(model)
+    page.fill("[name=periods]", "13")
+    page.fill("[name=budget]", "900k")
+    page.wait_for_selector(SETTLED)
+    page.wait_for_selector("#forecast:not([aria-busy]) .tiles")
+    plan = uncurse.optimize(model, 900_000, periods=13)
+    assert page.locator("#forecast .value").first.inner_text() == amount(uncurse.forecast(model, plan).total.mean)
+    page.fill("#save input", "This quarter")
+    page.click("#save button")
+    page.wait_for_selector("text=Saved under Scenarios")
+    page.click("nav >> text=Test and review")
+    page.click("text=3. Review an earlier plan")
+    page.set_input_files("[name=history]", history)
+    page.click("text=Review the plan")
+    page.wait_for_selector("#review header")
+    assert amount(pd.read_csv(history)["revenue"][-8:].sum()) in page.inner_text("#review header")

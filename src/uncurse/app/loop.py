@@ -6,6 +6,7 @@ import uncurse
 from uncurse.app.desk import Desk
 from uncurse.app.edits import Fields, count, percentage
 from uncurse.errors import InputError
+from uncurse.formats.loading import load_model
 from uncurse.formats.tables.number_spellings import parse_money
 
 
@@ -62,7 +63,21 @@ class LiftForm(_OnPanel):
         return uncurse.lift(desk.store.upload(self.panel), **options, **self.reading())
 
 
-FORMS: dict[str, type[DesignForm | LiftForm]] = {"design": DesignForm, "lift": LiftForm}
+class ReviewForm(Fields):
+    history: str
+    scenario: str = ""
+    plan: str = ""
+
+    def result(self, desk: Desk, model: str) -> "uncurse.Review":
+        if not (self.plan or self.scenario):
+            raise InputError("Choose a saved scenario, or the JSON file of a plan.")
+        saved, history = desk.store.model(model), desk.store.upload(self.history)
+        plan = desk.store.upload(self.plan) if self.plan else saved.scenario(self.scenario).plan
+        reading = saved.options if saved.is_fitted and load_model(history) is None else {}
+        return uncurse.review(plan, history, **reading)
+
+
+FORMS: dict[str, type[DesignForm | LiftForm | ReviewForm]] = {"design": DesignForm, "lift": LiftForm, "review": ReviewForm}
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

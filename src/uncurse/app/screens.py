@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+import uncurse
 from uncurse.app import views
 from uncurse.app.columns import ROLES, Preview, as_typed, fit_options, typed_options
 from uncurse.app.desk import Desk, file_of
@@ -110,6 +111,10 @@ class Screens:
         edits = Edits.model_validate(body)
         return views.live_plan(self.desk.plan(model, edits), self.desk.opened(model).run(edits).command or "")
 
+    def forecast(self, model: str, body: Body) -> Reply:
+        plan = self.desk.plan(model, Edits.model_validate(body))
+        return {"html": views.outline(document_of(uncurse.forecast(self.desk.opened(model).model, plan)))}
+
     def report(self, model: str, body: Body) -> Reply:
         edits = Edits.model_validate(body)
         document = full_document(self.desk.exact_plan(model, edits), self.desk.opened(model).run(edits))
@@ -199,6 +204,7 @@ class Screens:
             f"GET {model}/{{name}}": self.screen,
             f"POST {model}/trust": self.trust,
             f"POST {model}/plan": self.plan,
+            f"POST {model}/forecast": self.forecast,
             f"POST {model}/report": self.report,
             f"POST {model}/export/{{name}}": self.export,
             f"POST {model}/input/{{name}}": self.input_file,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
-from uncurse.report.document import Document, document_of
-from uncurse.report.documents.plan_exhibits import why
+from uncurse.report.document import Document, Section, document_of
+from uncurse.report.documents.plan_exhibits import matrix, why
 from uncurse.report.grid import GROWTH, Figure
 from uncurse.report.html import templates
 from uncurse.report.numbers import amount, day
@@ -36,13 +36,15 @@ def live_plan(plan: Plan, command: str) -> dict[str, Any]:
     """What the what-if screen swaps in after an edit. It has no chart, since one takes longer than a plan."""
     document = _for_the_planner(document_of(plan))
     rules = next(section for section in document.sections() if section.title == _RULES)
-    parts = templates("uncurse.app").get_template("live.html").make_module({"document": document})
+    parts = _live_parts(document)
+    splits = [matrix(plan, kind) for kind in plan.totals if kind != "channel"]
     rows = plan.totals.get("channel", plan.channels)
     return {
         "parts": {
-            "summary": vars(parts)["summary"](),
-            "details": vars(parts)["details"](),
-            "rules": vars(parts)["section"](rules),
+            "summary": parts.summary(),
+            "details": parts.details(),
+            "split": "".join(parts.section(Section(grid.name, [grid])) for grid in splits),
+            "rules": parts.section(rules),
         },
         "command": command,
         "budget": plan.budget,
@@ -50,6 +52,15 @@ def live_plan(plan: Plan, command: str) -> dict[str, Any]:
         "test": plan.verdict.channels_to_test,
         "rows": [_row(row, plan) for row in rows],
     }
+
+
+def outline(document: Document) -> str:
+    """A result's answer and main figures."""
+    return _live_parts(_for_the_planner(document)).outline()
+
+
+def _live_parts(document: Document) -> Any:
+    return templates("uncurse.app").get_template("live.html").make_module({"document": document})
 
 
 def in_words(message: str) -> str:

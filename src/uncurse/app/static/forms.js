@@ -17,14 +17,16 @@ async function fieldsOf(form) {
   return fields;
 }
 
-// Swaps the content, and keeps the focus and whatever was unfolded.
+// Swaps the content, and keeps the focus, what is being typed and whatever was unfolded.
 export async function fill(target, html) {
   const focused = target.contains(document.activeElement) && document.activeElement;
   const unfolded = [...target.querySelectorAll("details[id][open]")].map((details) => details.id);
   releases.get(target)?.();
   target.innerHTML = html;
   for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
-  if (focused) target.querySelector(focused.id ? `#${focused.id}` : `[name="${focused.name}"]:not([type=hidden])`)?.focus();
+  const again = focused && target.querySelector(focused.id ? `#${focused.id}` : `[name="${focused.name}"]:not([type=hidden])`);
+  if (again && focused.type === "text" && focused.value !== focused.defaultValue) again.value = focused.value;
+  if (again) again.focus();
   if (!target.querySelector(".panel")) return;
   await import("./vega.js").catch(() => Promise.reject(new Error("The chart library could not be loaded.")));
   releases.set(target, enliven(target));

@@ -5,17 +5,21 @@ import { ask, model, recalled, remember } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const [screen, conflict, budgetSlider] = [document.querySelector("main"), byId("conflict"), byId("budget-slider")];
+const forecast = byId("forecast");
 const typed = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 }).format;
 const SLOW = 400; // milliseconds, after which a plan is overtaken by a newer edit and not waited for
+const PAUSE = 150;
 
 let plan = null; // the last good one
 let latest = null; // the newest edit: its number, and the control that made it
 let flying = null; // the question under way
 let nAnswered = 0;
+let pause = null; // the timer that asks for the forecast
 let held = null; // the slider in the user's hand
 
 function edited(control) {
   showFieldsInUse();
+  clearTimeout(pause);
   latest = { number: (latest?.number ?? 0) + 1, control };
   screen.setAttribute("aria-busy", "true");
   if (!flying || flying.isSlow) replan();
@@ -37,7 +41,18 @@ async function replan() {
   nAnswered = asked.number;
   if (reply.error) explain(reply.error.message, asked.control);
   else show(reply, edits);
-  if (isLatest) screen.removeAttribute("aria-busy");
+  if (!isLatest) return;
+  screen.removeAttribute("aria-busy");
+  if (plan && forecast) pause = setTimeout(showForecast, PAUSE, plan);
+}
+
+// A forecast takes longer than a plan, so it waits for a pause. Until then the old one is dimmed.
+async function showForecast(wanted) {
+  const reply = await ask(`${model}/forecast`, recalled("edits"), "forecast", { isQuiet: true }).catch((error) => ({ error }));
+  if (plan !== wanted) return;
+  if (reply.error) forecast.textContent = `There is no forecast. ${reply.error.message}`;
+  else forecast.innerHTML = reply.html;
+  forecast.removeAttribute("aria-busy");
 }
 
 function explain(message, control) {
@@ -50,6 +65,7 @@ function explain(message, control) {
 
 function show(reply, edits) {
   plan = reply;
+  forecast?.setAttribute("aria-busy", "true");
   remember("edits", edits);
   remember("test", plan.test);
   conflict.textContent = "";
