@@ -11,17 +11,20 @@ from functools import partial
 class Job:
     """One piece of work, from which both the Python call and the command line are made.
 
-    The API's time is that of `uncurse.<verb>`, or of `save` alone where there is an output. The command
-    line has no `load`, so it plans what it reads.
+    The API's time is that of `uncurse.<verb>`, of `save` alone where there is an output, or of a
+    `Replanner`'s later plans. The command line has neither that nor `load`, so it plans what it reads. An
+    input that is a list is several sources.
     """
 
     verb: str
-    inputs: list[str]
+    inputs: list[str | list[str]]
     options: dict = field(default_factory=dict)
     output: str | None = None
 
     def command(self):
-        words = [{"load": "plan", "optimize": "plan"}.get(self.verb, self.verb), *self.inputs]
+        words = ["plan" if self.verb in ("load", "optimize", "Replanner") else self.verb]
+        for each in self.inputs:
+            words += each if isinstance(each, list) else [each]
         for name, value in (self.options | {"output": self.output}).items():
             flag = f"--{name.replace('_', '-')}"
             words += [] if value is None else [flag] if value is True else [flag, str(value)]
@@ -60,6 +63,31 @@ def plan_on_table(folder, **size):
     return Job("optimize", [str(files.curve_table(folder, suffix=".parquet", **size))])
 
 
+def plan_brands(folder, *, sources, seed, **size):
+    from benchmarks.sweep import files
+
+    written = (files.meridian(folder, geos=1, periods=104, seed=seed + at, **size) for at in range(sources))
+    paths = [str(path.rename(folder / f"brand{at}.binpb")) for at, path in enumerate(written)]
+    return Job("optimize", [paths])
+
+
+def plan_with_tests(folder, *, tests, **size):
+    """Each test adds half to one channel's spend for six weeks, and finds a return of 1."""
+    import uncurse
+
+    job = plan(folder, **size)
+    model, rows = uncurse.load(job.inputs[0]), ["channel,start,end,spend,lift,se"]
+    for at in range(tests):
+        turn, which = divmod(at, len(model.channels))
+        channel, first = model.channels[which], 13 * (turn + 1)
+        extra = 3 * channel.spend.mean()
+        rows.append(
+            f"{channel.name},{model.dates[first]},{model.dates[first + 5]},{extra},{extra},{extra / 2}"
+        )
+    (folder / "tests.csv").write_text("\n".join(rows))
+    return Job("optimize", job.inputs, {"lift_tests": str(folder / "tests.csv")})
+
+
 def groups(today, _):
     """Each run of five channels must grow by a tenth, or shrink by as much."""
     names, bounds = list(today), ("min_multiple = 1.1", "max_multiple = 0.9")
@@ -82,13 +110,56 @@ def goal(*_):
     return "[goal]\nmarginal_roas = 1.2\n"
 
 
-def history(folder, *, verb="fit", seed, channels, geos=1, periods=104, **options):
-    from uncurse.fitting.worlds import simulate
+def simulated(*, seed, channels, geos=1, periods=104, cadence="weekly"):
+    from uncurse.fitting.worlds import CADENCES, simulate
     from uncurse.formats.histories.writing import history_table
 
-    world = simulate(channels=channels, geos=geos, years=periods / 52, seed=seed)
-    history_table(world.history).to_csv(folder / "history.csv", index=False)
+    years = periods / CADENCES[cadence].per_year
+    return history_table(
+        simulate(channels=channels, geos=geos, years=years, cadence=cadence, seed=seed).history
+    )
+
+
+def history(folder, *, verb="fit", draws=None, refits=None, **size):
+    simulated(**size).to_csv(folder / "history.csv", index=False)
+    options = {name: value for name, value in {"draws": draws, "refits": refits}.items() if value}
     return Job(verb, [str(folder / "history.csv")], options)
+
+
+def campaign_export(folder, *, campaigns, **size):
+    """A row per date, channel and campaign. Only `fit` reads one, and more campaigns add only reading."""
+    import numpy as np
+    import pandas as pd
+
+    wide = simulated(**size).filter(regex="^date$|^revenue$|_spend$")
+    rows = wide.melt(["date", "revenue"], var_name="channel", value_name="spend")
+    rows = rows.merge(pd.DataFrame({"campaign": [f"campaign {at}" for at in range(campaigns)]}), how="cross")
+    shares = np.random.default_rng(size["seed"]).dirichlet(np.ones(campaigns), len(rows) // campaigns)
+    rows["spend"] = (rows.spend * shares.ravel()).round(2)
+    rows["channel"] = rows.channel.str.removesuffix("_spend")
+    rows.to_csv(folder / "export.csv", index=False)
+    return Job("fit", [str(folder / "export.csv")], {"draws": 200})
+
+
+def geo_test(folder, *, verb, **size):
+    """A test of six weeks: to come, or just ended in a fifth of the geos."""
+    panel = simulated(channels=1, **size)[["date", "geo", "revenue"]]
+    panel.to_csv(folder / "panel.csv", index=False)
+    dates, treated = panel.date.astype(str).unique(), ",".join(panel.geo.unique()[::5])
+    ended = {"treated": treated, "start": dates[-6], "end": dates[-1]}
+    return Job(verb, [str(folder / "panel.csv")], {"periods": 6} if verb == "design" else ended)
+
+
+def tracked(folder, *, verb, draws, **size):
+    """A saved fit. A review also has the plan that was made a quarter before its history ends."""
+    import uncurse
+
+    table, inputs = simulated(**size), [str(folder / "model.nc")]
+    uncurse.fit(table, draws=draws).save(inputs[0])
+    if verb == "review":
+        inputs.insert(0, str(folder / "plan.json"))
+        uncurse.optimize(uncurse.fit(table[:-13], draws=draws)).save(inputs[0])
+    return Job(verb, inputs)
 
 
 def saved_fit(folder, **size):
@@ -116,6 +187,8 @@ FILE = NATIONAL | {"geos": 1, "periods": 104}
 GEO = {"draws": 500, "channels": 5, "geos": 10}
 TABLE = {"draws": 200, "channels": 10, "points": 10}
 WEEKLY = {"draws": 500, "channels": 4, "window": 13}
+FITTED = {"draws": 250, "channels": 5, "periods": 104}
+PANEL = {"geos": 20, "periods": 104}
 S_SHAPED = {"s_shaped": True}
 OUTPUTS = ("json", "csv", "xlsx", "html")
 
@@ -129,6 +202,7 @@ CASES = {
         f"read-{ending}": (partial(read, "curve_table", suffix=f".{ending}"), TABLE)
         for ending in ("csv", "xlsx", "parquet")
     },
+    "read-campaigns": (partial(campaign_export, channels=5), {"campaigns": 50, "periods": 104}),
     "plan-model": (plan, NATIONAL | {"geos": 1, "window": 52}),
     "plan-table": (plan_on_table, TABLE),
     "plan-s-curves": (partial(plan, form=S_SHAPED), NATIONAL),
@@ -143,9 +217,16 @@ CASES = {
     "plan-weekly": (partial(plan, options={"by": "period"}), WEEKLY),
     "plan-weekly-s-curves": (partial(plan, options={"by": "period"}, form=S_SHAPED), WEEKLY),
     "plan-log-link": (partial(plan, form={"log_link": True}), {"draws": 1000, "channels": 5}),
+    "plan-brands": (plan_brands, NATIONAL | {"sources": 2}),
+    "plan-lift-tests": (plan_with_tests, NATIONAL | {"tests": 2}),
+    "replan": (partial(plan, verb="Replanner"), NATIONAL),
     "score": (partial(plan, verb="score"), NATIONAL),
     "frontier": (partial(plan, verb="frontier"), NATIONAL),
     "fit": (history, {"draws": 1000, "channels": 5, "geos": 1, "periods": 104}),
+    "fit-daily": (partial(history, cadence="daily"), {"channels": 5, "periods": 730}),
+    "fit-geo": (history, {"channels": 5, "geos": 10, "periods": 104}),
+    **{verb: (partial(geo_test, verb=verb), PANEL) for verb in ("design", "lift")},
+    **{verb: (partial(tracked, verb=verb), FITTED) for verb in ("forecast", "explain", "review")},
     "audit": (lambda folder, **size: history(folder, verb="audit", channels=5, **size), {"refits": 20}),
     "choose": (choose, {"options": 20, "groups": 1}),
     "choose-many": (choose, {"options": 100_000}),

@@ -127,6 +127,7 @@ def meridian(folder, *, draws, channels, geos, periods, seed, s_shaped=False) ->
     }
     saved, kernel = new_message("MeridianModel"), new_message("MmmKernel")
     saved.inference_data.posterior = bytes(xr.Dataset(posterior).to_netcdf(engine="scipy"))
+    saved.hyperparameters.max_lag = N_LAGS - 1
     prior = saved.prior_tfp_distributions.roi_m
     prior.distribution_type = "LogNormal"
     prior.parameters.add(key="loc", value={"scalar_value": 0.2})

@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import asdict
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from benchmarks.sweep.cases import CASES, Job
@@ -22,6 +23,13 @@ def call(**described):
     import uncurse
 
     work = partial(getattr(uncurse, job.verb), *job.inputs, **job.options)
+    if job.verb == "Replanner":
+        replanner = work()
+        budget, growth = replanner.optimize().budget, count(1.01, 0.01)
+
+        def work():
+            replanner.optimize(budget * next(growth))
+
     if job.output:
         work, started = partial(work().save, job.output), time.perf_counter()
     work()
