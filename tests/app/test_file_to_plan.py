@@ -139,7 +139,9 @@ def test_the_forecast_follows_the_plan_and_a_saved_plan_is_reviewed(planning, hi
     page.wait_for_selector(SETTLED)
     page.wait_for_selector("#forecast:not([aria-busy]) .tiles")
     plan = uncurse.optimize(model, 900_000, periods=13)
-    assert page.locator("#forecast .value").first.inner_text() == amount(uncurse.forecast(model, plan).total.mean)
+    assert page.locator("#forecast .value").first.inner_text() == amount(
+        uncurse.forecast(model, plan).total.mean
+    )
     page.fill("#save input", "This quarter")
     page.click("#save button")
     page.wait_for_selector("text=Saved under Scenarios")

@@ -1,5 +1,6 @@
 """The what-if screen and its scenarios, in a browser."""
 
+import html
 import json
 import shlex
 import subprocess
@@ -10,7 +11,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+import uncurse
 from benchmarks.planner import SETTLED, planner
+from uncurse.app.views import live_plan
 from uncurse.report.numbers import amount, chance
 
 NAMES = ["<img src=x onerror=alert(1)>", "__proto__", "a \"b\" 'c'", "検索"]
@@ -91,7 +94,9 @@ def test_a_conflict_is_explained_in_place_and_the_last_good_plan_stays(planning,
     page = planning(roots(a=8, b=6))
     rule(page, "b", "min", "45")
     assert spend(page) == ["55.0", "45.0"]
-    row = rule(page, "b", "min", "130")
+    row = rule(page, "b", "min")
+    row.locator("[name=amount]").select_text()
+    page.keyboard.type("130", delay=100)
     assert spend(page) == ["55.0", "45.0"]
     assert "30 over the budget of 100" in row.get_by_role("alert").inner_text()
     row.locator("[name=amount]").fill("40")
@@ -133,6 +138,12 @@ def test_two_tabs_keep_their_own_edits(planning, roots):
     assert (spend(first), spend(second)) == (["32.0", "18.0"], ["128", "72.0"])
     first.reload()
     assert spend(first) == ["32.0", "18.0"]
+
+
+def test_an_edit_does_not_wait_for_the_forecast(model):
+    plan = uncurse.optimize(model)
+    assert plan.verdict.reasons[0][:20] in html.unescape(live_plan(plan, "")["parts"]["summary"])
+    assert "forecast" not in vars(plan)
 
 
 def test_the_exported_command_gives_the_numbers_on_the_screen(planning, model, tmp_path):

@@ -77,7 +77,11 @@ class ReviewForm(Fields):
         return uncurse.review(plan, history, **reading)
 
 
-FORMS: dict[str, type[DesignForm | LiftForm | ReviewForm]] = {"design": DesignForm, "lift": LiftForm, "review": ReviewForm}
+FORMS: dict[str, type[DesignForm | LiftForm | ReviewForm]] = {
+    "design": DesignForm,
+    "lift": LiftForm,
+    "review": ReviewForm,
+}
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
-from uncurse.report.document import Document, Section, document_of
+from uncurse.report.document import Document, Section
+from uncurse.report.documents.plan import document as plan_document
 from uncurse.report.documents.plan_exhibits import matrix, why
 from uncurse.report.grid import GROWTH, Figure
 from uncurse.report.html import templates
@@ -34,7 +35,7 @@ def document_html(document: Document, anchor: str, **values: Any) -> str:
 
 def live_plan(plan: Plan, command: str) -> dict[str, Any]:
     """What the what-if screen swaps in after an edit. It has no chart, since one takes longer than a plan."""
-    document = _for_the_planner(document_of(plan))
+    document = _for_the_planner(plan_document(plan, with_forecast=False))
     rules = next(section for section in document.sections() if section.title == _RULES)
     parts = _live_parts(document)
     splits = [matrix(plan, kind) for kind in plan.totals if kind != "channel"]
@@ -64,7 +65,7 @@ def _live_parts(document: Document) -> Any:
 
 
 def in_words(message: str) -> str:
-    """A message that names the fields of a screen, where it named the command line's flags."""
+    """A message that names the fields of a screen, where it named commands and flags."""
 
     def field(found: re.Match[str]) -> str:
         if found[0].startswith("'"):  # the user's own text
@@ -72,7 +73,7 @@ def in_words(message: str) -> str:
         flag = found[1]
         return f"“{_FIELDS.get(flag, flag.replace('-', ' ').capitalize())}”" if flag else "a channel's rule"
 
-    return re.sub(_FLAG, field, message)
+    return re.sub(_FLAG, field, message.replace("`uncurse design`", "“Test and review”"))
 
 
 def _for_the_planner(document: Document) -> Document:

@@ -11,16 +11,19 @@ const SLOW = 400; // milliseconds, after which a plan is overtaken by a newer ed
 const PAUSE = 150;
 
 let plan = null; // the last good one
+let beforeTyping = null; // the last good one before the amount that is being typed
 let latest = null; // the newest edit: its number, and the control that made it
 let flying = null; // the question under way
 let nAnswered = 0;
 let pause = null; // the timer that asks for the forecast
 let held = null; // the slider in the user's hand
 
-function edited(control) {
+// `goesOn` is true of a keystroke that adds to an amount.
+function edited(control, goesOn = false) {
+  if (!goesOn) beforeTyping = plan;
   showFieldsInUse();
   clearTimeout(pause);
-  latest = { number: (latest?.number ?? 0) + 1, control };
+  latest = { number: (latest?.number ?? 0) + 1, control, goesOn };
   screen.setAttribute("aria-busy", "true");
   if (!flying || flying.isSlow) replan();
 }
@@ -39,8 +42,9 @@ async function replan() {
   if (!flying && !isLatest && nAnswered < latest.number) replan();
   if (asked.number < nAnswered || (reply.error && !isLatest)) return;
   nAnswered = asked.number;
+  if (reply.error && asked.goesOn && beforeTyping) show(beforeTyping); // on the way to 130, "13" was never meant
   if (reply.error) explain(reply.error.message, asked.control);
-  else show(reply, edits);
+  else show({ ...reply, edits });
   if (!isLatest) return;
   screen.removeAttribute("aria-busy");
   if (plan && forecast) pause = setTimeout(showForecast, PAUSE, plan);
@@ -48,7 +52,7 @@ async function replan() {
 
 // A forecast takes longer than a plan, so it waits for a pause. Until then the old one is dimmed.
 async function showForecast(wanted) {
-  const reply = await ask(`${model}/forecast`, recalled("edits"), "forecast", { isQuiet: true }).catch((error) => ({ error }));
+  const reply = await ask(`${model}/forecast`, wanted.edits, "forecast", { isQuiet: true }).catch((error) => ({ error }));
   if (plan !== wanted) return;
   if (reply.error) forecast.textContent = `There is no forecast. ${reply.error.message}`;
   else forecast.innerHTML = reply.html;
@@ -63,10 +67,10 @@ function explain(message, control) {
   conflict.textContent = message + (plan ? " The last good plan is still shown." : "");
 }
 
-function show(reply, edits) {
+function show(reply) {
   plan = reply;
   forecast?.setAttribute("aria-busy", "true");
-  remember("edits", edits);
+  remember("edits", plan.edits);
   remember("test", plan.test);
   conflict.textContent = "";
   for (const [id, html] of Object.entries(plan.parts)) byId(id).innerHTML = html;
@@ -109,11 +113,11 @@ function ruleChosen(choice) {
   else if (plan) amount.value ||= typed(plan.rows.find(({ name }) => name === nameOf(row)).spend);
 }
 
-screen.addEventListener("input", ({ target }) => {
+screen.addEventListener("input", ({ target, data }) => {
   if (target.form || (target.type === "range" && !target.dataset.reach)) return;
   if (target.type === "range") dragged(target);
   else if (target.matches(".channel select")) ruleChosen(target);
-  edited(target);
+  edited(target, data?.length === 1 && target.value.length > 1);
 });
 
 // The verdict's length changes with the plan, which must not move a slider from under the pointer.

@@ -34,7 +34,8 @@ _REASONS = {
 }
 
 
-def document(plan: Plan) -> Document:
+def document(plan: Plan, *, with_forecast: bool = True) -> Document:
+    """The forecast takes longer than a re-solve, so a live screen asks for it apart."""
     context = plan.context
     if plan.expected_uplift is not None and plan.expected_uplift.draws.any():
         brings = parts.gain_figure(plan.expected_uplift, context)
@@ -60,7 +61,8 @@ def document(plan: Plan) -> Document:
         yield _tests(plan)
         yield _health(plan)
 
-    return parts.planning_document("Budget plan", context, *decision(plan), figures, sections)
+    opening = decision(plan, with_forecast=with_forecast)
+    return parts.planning_document("Budget plan", context, *opening, figures, sections)
 
 
 def _budget_note(plan: Plan) -> str:

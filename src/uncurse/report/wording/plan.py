@@ -14,7 +14,7 @@ from uncurse.report.wording.terms import (
 from uncurse.spoken import Spoken
 
 
-def decision(plan: Plan) -> tuple[list[str], list[str]]:
+def decision(plan: Plan, *, with_forecast: bool = True) -> tuple[list[str], list[str]]:
     """The verdict and its reasons; then what the best allocation would move and bring."""
     context, verdict, steps = plan.context, plan.verdict, moves(plan)
     why = " ".join(reason for reason in verdict.reasons if reason not in context.source.doubts)
@@ -25,7 +25,8 @@ def decision(plan: Plan) -> tuple[list[str], list[str]]:
     else:
         headline = _wait(plan)
         steps[:1] = [f"The best allocation would {step[0].lower()}{step[1:]}" for step in steps[:1]]
-    details = [" ".join(steps), *_gain(plan), _room_for_bias(plan), next_dollar(plan), _forecast(plan)]
+    details = [" ".join(steps), *_gain(plan), _room_for_bias(plan), next_dollar(plan)]
+    details += [_forecast(plan)] if with_forecast else []
     return [headline, why], [sentence for sentence in details if sentence]
 
 
