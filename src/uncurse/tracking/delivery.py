@@ -14,6 +14,9 @@ from uncurse.response.arrivals import arrivals, some_draws
 from uncurse.tracking.since import Since
 
 _NUDGE = 1e-3
+# A plan leans on the model where it errs most, and leaves the spends that it has seen. In worlds of known
+# truth, the gain strays from the posterior mean by this many times the posterior's spread.
+_STRAY = 1.3
 
 
 def elapsed_share(since: Since, among: slice) -> float:
@@ -33,7 +36,7 @@ def gain_by_model(since: Since) -> FloatArray:
         actual = channel.media[since.model.n_lead_in :][since.passed]
         otherwise = _bought(since, name, today[: since.n_passed])
         gain += _response(since, name, actual, today.mean()) - _response(since, name, otherwise, today.mean())
-    return gain
+    return np.asarray(gain.mean() + _STRAY * (gain - gain.mean()))
 
 
 def marginal_return(since: Since, channel: str) -> FloatArray | None:
