@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test test-slow test-install
 
 demo: .venv/installed
-	$(BIN)/uncurse plan examples/history.csv
+	$(BIN)/uncurse plan examples/export.csv
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .
