@@ -74,7 +74,7 @@ def history(path):
 
 def lifts(path):
     path.with_name("history.csv").write_text(HISTORY)
-    for test in read_lift_tests(uncurse.read_table(path), history(path.with_name("history.csv"))):
+    for test in read_lift_tests(uncurse.read_table(path), history(path.with_name("history.csv"))).lift_tests:
         assert np.isfinite([test.spend, test.lift, test.se]).all()
 
 
