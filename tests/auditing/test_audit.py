@@ -29,7 +29,8 @@ def audited(fitted):
 
 
 def test_a_clear_uplift_arrives_and_is_not_chance(audited):
-    assert audited.share_arriving.mean == pytest.approx(1, abs=0.25)
+    # The fit allows for an error of its own that these histories lack, so it claims less than arrives.
+    assert 0.95 < audited.share_arriving.mean < 1.45
     assert (audited.prob_loses, audited.prob_by_chance, audited.n_failed) == (0, 1 / 7, 0)
     assert audited.null_true <= 0 <= audited.null_claimed + 0.05 * audited.mean_claimed
     assert len(audited.table()) == 12
