@@ -28,6 +28,7 @@ from uncurse.solver.table import SplineTable
 _DRAW_TOLERANCE = 1e-5  # one draw's own climb ends when a step promises this share of its response
 _GAP_SOUGHT = 5e-5
 _RIVAL_DRAWS = 20
+_SLOWER_AT_A_TIE = 40
 
 
 class ClimbingPlanner(Planner):
@@ -129,6 +130,10 @@ class ClimbingPlanner(Planner):
 
     def _proven(self, climber: Climber, summit: Summit, region: Region, size: float) -> tuple[Summit, float]:
         cost = 0.01 + 300 * seconds_per_node(region) + 3e-6 * len(climber.draws) * len(summit.spend)
+        max_nodes = 1 + int(0.5 * self.task.time_limit / cost)
+        if self.task.objective.of_uplift and summit.value <= _GAP_SOUGHT * size:
+            # At today's plan every draw ties, so each branch creeps back to it and seldom bounds it better.
+            max_nodes = 1 + max_nodes // _SLOWER_AT_A_TIE
         best, bound = prove(
             summit,
             region,
@@ -136,7 +141,7 @@ class ClimbingPlanner(Planner):
             lambda local, part: self._relaxed(local, part, climber.draws, size),
             spatial=self._tables is not None,
             tolerance=_GAP_SOUGHT * size,
-            max_nodes=1 + int(0.5 * self.task.time_limit / cost),
+            max_nodes=max_nodes,
         )
         return (best if best is summit else climber.climb(best.spend, region, FULL)), bound
 
