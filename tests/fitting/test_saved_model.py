@@ -1,4 +1,4 @@
-"""The saved file, and the commands. version_1.nc is never to be written again: users have such files."""
+"""The saved file, and the commands. version_*.nc are never to be written again: users have such files."""
 
 import json
 from pathlib import Path
@@ -64,6 +64,15 @@ def test_a_version_1_file_still_loads_and_plans():
     model = uncurse.load(VERSION_1)
     assert [e.mean for e in model.roas.values()] == pytest.approx([1.02821, 1.17307], rel=1e-4)
     assert model.source.checks
+    assert set(uncurse.optimize(model).spend) == {"search_spend", "tv_spend"}
+
+
+def test_a_version_2_file_still_loads_and_plans():
+    model = uncurse.load(VERSION_1.with_name("version_2.nc"))
+    assert [e.mean for e in model.roas.values()] == pytest.approx([1.18517, 1.4596], rel=1e-4)
+    assert (model.history.country, model.settings.follows_demand) == ("GB", ("search_spend",))
+    assert (model.history.lift_tests[0].share, model.history.observed.sum()) == (0.25, 103)
+    assert model.multiplier is not None
     assert set(uncurse.optimize(model).spend) == {"search_spend", "tv_spend"}
 
 
