@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
 from pathlib import Path
@@ -26,6 +27,9 @@ def serve(source: Path | None, *, port: int, folder: Path, most_bytes: int, open
         print(f"{address}\nOpen this address in a browser. Ctrl-C stops the planner.", flush=True)
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+        # A plan hands over the interpreter hundreds of times, and must not wait 5 ms at each for a forecast.
+        sys.setswitchinterval(2e-4)
 
         import uvicorn
 
