@@ -149,3 +149,27 @@ def test_commands_print_and_write_every_format(
     assert "vega" in Path("out.html").read_text(encoding="utf-8")
     run("-o out.xlsx")
     assert sheet in CalamineWorkbook.from_path("out.xlsx").sheet_names
+
+
+def test_a_review_reads_the_history_as_the_plans_fit_did(business):
+    """Columns that only options name, grouped channels, a lift test, and a new channel that never ran."""
+    table = business.with_spend({}, 13).rename(columns={"tv_spend": "a", "radio_spend": "b", "revenue": "y"})
+    table = table.assign(c=0.2 * (table.index % 3), d=0.1 * (table.index % 5))
+    test = {"channel": "a", "start": "2023-03-06", "end": "2023-03-27", "spend": 300, "lift": 700, "se": 50}
+    options = {
+        "outcome": "y",
+        "spend": "a,b,c,d",
+        "lift_tests": pd.DataFrame([test]),
+        "draws": 100,
+        "chains": 2,
+    }
+    plan = uncurse.optimize(table[:104], periods=13, rules={"channels": {"e": {"like": "a"}}}, **options)
+    review, again = uncurse.review(plan, table), uncurse.review(plan, uncurse.fit(table, **options))
+    assert [row.channel for row in review.channels] == ["a", "b", "small channels", "e"]
+    assert review.delivered.to_dict() == pytest.approx(again.delivered.to_dict())
+    assert (review.channels[-1].spent, review.channels[-1].return_now, review.remainder) == (0, None, None)
+
+
+def test_a_plan_for_several_brands_is_refused(model, refitted):
+    with pytest.raises(InputError, match="several brands"):
+        uncurse.review(uncurse.optimize({"a": model, "b": model}, periods=4), refitted)

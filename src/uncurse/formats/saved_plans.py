@@ -84,8 +84,19 @@ class TrackedPlan(SavedPart):
     settings: dict[str, Any]
     record: Record | None = None
 
+    @property
+    def rules(self) -> dict[str, Any]:
+        """As they were read. Without a record, only the name of their file is known."""
+        return dict((self.record and self.record.settings.get("rules")) or {})
+
+    @property
+    def new_channels(self) -> list[str]:
+        return [name for name, rule in self.rules.get("channels", {}).items() if {"roas", "like"} & set(rule)]
+
     @model_validator(mode="after")
-    def _same_channels(self) -> Self:
+    def _of_one_model(self) -> Self:
+        if " brands, from " in self.source:
+            raise ValueError("it is for several brands, and each has an outcome of its own")
         names = {arm.channel for arm in self.channels}
         if self.record and not set(self.record.spend) == set(self.record.current_spend) == names:
             raise ValueError("its record names other channels")

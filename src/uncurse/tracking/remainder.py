@@ -60,8 +60,7 @@ def remainder(since: Since, finding: Finding, by_holdout: Estimate | None) -> Re
 
 def ruled_channels(since: Since) -> list[str]:
     """Those that the plan's rules name or held. Rules are on the whole window, so these stay as planned."""
-    plan = since.plan
-    rules = (plan.record.settings.get("rules") if plan.record else None) or {}
+    plan, rules = since.plan, since.plan.rules
     if any(rules.get(key) for key in ("max_moved", "max_moved_share", "periods", "geos")):
         return list(since.planned)
     groups = rules.get("groups", {}).values()

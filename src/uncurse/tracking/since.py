@@ -87,8 +87,8 @@ def since(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> Since:
 def _prepared(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> tuple[History, FitSettings]:
     fit, reading = plan.record.fit if plan.record else None, {}
     if not isinstance(source, History):
-        source = read_table(source, **TableOptions.among(options))
-        reading = _read_as_before(plan, source, fit.roles if fit else {})
+        table = read_table(source, **TableOptions.among(options))
+        reading = _read_as_before(plan, table, fit.roles if fit else {})
     history, settings = prepare(source, **reading | options)
     if fit is None:
         return history, settings
@@ -116,7 +116,9 @@ def _read_as_before(plan: TrackedPlan, table: Table, roles: dict[str, list[str]]
     reading: dict[str, Any] = {"keep": "small"} if GROUP not in channels or GROUP in roles else {}
     if table.find(plan.outcome) or all(map(table.find, re.split(" [+-] ", plan.outcome))):
         reading["outcome"] = plan.outcome
-    columns = [name for name in channels if name != GROUP]
+    columns = [
+        name for name in channels if name != GROUP and (table.find(name) or name not in plan.new_channels)
+    ]
     if reading.get("keep") and all(map(table.find, columns)) and not _has_more_spend(table, columns, roles):
         reading["spend"] = columns
     for role in ("controls", "organic"):
@@ -180,13 +182,11 @@ def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateAr
 def _channels(plan: TrackedPlan, history: History) -> dict[str, str]:
     """A channel that was new in the plan may still have no spend."""
     names = {}
-    rules = (plan.record.settings.get("rules") if plan.record else None) or {}
-    new = [name for name, rule in rules.get("channels", {}).items() if rule.get("roas") or rule.get("like")]
     for channel in dict.fromkeys(arm.channel for arm in plan.channels):
         try:
             names[channel] = channel_named(channel, history.spend)
         except InputError:
-            if channel not in new:
+            if channel not in plan.new_channels:
                 raise InputError(
                     f"The plan's channel {channel!r} is not in the history, which has "
                     f"{listed(history.spend, most=12)}. If it was renamed, give its column the old name."
