@@ -113,7 +113,8 @@ class Screens:
 
     def forecast(self, model: str, body: Body) -> Reply:
         plan = self.desk.plan(model, Edits.model_validate(body))
-        return {"html": views.outline(document_of(uncurse.forecast(self.desk.opened(model).model, plan)))}
+        forecast = uncurse.forecast(self.desk.opened(model).model, plan)
+        return {"html": views.live_forecast(document_of(forecast))}
 
     def report(self, model: str, body: Body) -> Reply:
         edits = Edits.model_validate(body)

@@ -9,7 +9,7 @@ from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
 from uncurse.report.document import Document, Section
 from uncurse.report.documents.plan import document as plan_document
 from uncurse.report.documents.plan_exhibits import matrix, why
-from uncurse.report.grid import GROWTH, Figure
+from uncurse.report.grid import GROWTH, SIGNED, Figure
 from uncurse.report.html import templates
 from uncurse.report.numbers import amount, day
 
@@ -55,9 +55,10 @@ def live_plan(plan: Plan, command: str) -> dict[str, Any]:
     }
 
 
-def outline(document: Document) -> str:
-    """A result's answer and main figures."""
-    return _live_parts(_for_the_planner(document)).outline()
+def live_forecast(document: Document) -> str:
+    """A forecast's answer and totals. The gain is left to the plan above it, whose figure is held out."""
+    totals = [figure for figure in document.figures if figure.style is not SIGNED]
+    return _live_parts(_for_the_planner(replace(document, figures=totals))).outline()
 
 
 def _live_parts(document: Document) -> Any:
