@@ -5,11 +5,9 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
-
-from uncurse import options
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.", rich_help_panel="Output")]
 Output = Annotated[
@@ -18,7 +16,6 @@ Output = Annotated[
         "--output", "-o", help="Also write a .html, .xlsx, .csv or .json file.", rich_help_panel="Output"
     ),
 ]
-Seed = Annotated[int, typer.Option(min=0, help=get_args(options.Seed)[1].help)]
 
 
 def deliver(

@@ -2,30 +2,27 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from uncurse.cli.output import AsJson, Seed
+from uncurse.cli import groups
+from uncurse.cli.output import AsJson
 from uncurse.errors import InputError
+from uncurse.fitting.world_options import WorldOptions
 
 
+@groups.taking(WorldOptions)
 def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write the history to.")],
     truth: Annotated[
         Path | None, typer.Option(help="Also write next year's true curves, as a CSV that `score` takes.")
     ] = None,
-    channels: Annotated[int, typer.Option(help="How many channels.")] = 8,
-    years: Annotated[float, typer.Option(help="The history's length.")] = 3,
-    cadence: Annotated[str, typer.Option(help="daily, weekly or monthly.")] = "weekly",
-    geos: Annotated[int, typer.Option(help="How many geos.")] = 1,
-    spread: Annotated[float, typer.Option(help="The SD of the channels' log marginal returns.")] = 0.5,
-    noise: Annotated[float, typer.Option(help="The SD of the noise, as a share of revenue.")] = 0.025,
-    seed: Seed = 0,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace files that are already there.")
     ] = False,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Write a history whose true returns are known."""
     from uncurse.fitting.worlds import simulate
@@ -37,9 +34,7 @@ def command(
         require_new_output(path, ())
         if path.suffix.lower() != ".csv" or (truth and truth.resolve() == output.resolve()):
             raise InputError(f"Cannot write {path}: give each output a name of its own that ends in .csv.")
-    world = simulate(
-        channels=channels, years=years, cadence=cadence, geos=geos, spread=spread, noise=noise, seed=seed
-    )
+    world = simulate(**options)
     tables = {output: history_table(world.history)} | ({truth: world.curve_table()} if truth else {})
     contents = {path: table.to_csv(index=False).encode() for path, table in tables.items()}
     for path, content in contents.items():

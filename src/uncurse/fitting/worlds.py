@@ -7,7 +7,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
-from uncurse.errors import InputError
+from uncurse.fitting.world_options import WorldOptions
 from uncurse.model.effects import contribution
 from uncurse.names import match
 from uncurse.response.carryover import Carryover
@@ -35,7 +35,6 @@ _KINDS = {
 }
 _WEEKLY_SPEND = 250_000
 _BASE_OVER_SPEND = 6.0
-_LIMITS = {"channels": (1, 100), "years": (0.25, 20), "geos": (1, 250), "spread": (0, 3), "noise": (0, 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,37 +70,16 @@ class World:
         return pd.DataFrame(columns).sort_values("channel", kind="stable")
 
 
-def simulate(
-    *,
-    channels: int = 8,
-    years: float = 3,
-    cadence: str = "weekly",
-    geos: int = 1,
-    spread: float = 0.5,
-    noise: float = 0.025,
-    seed: int = 0,
-) -> World:
+def simulate(**options: Any) -> World:
     """Make a history of revenue with a trend, a season, a price, promotions and autocorrelated noise.
 
-    Parameters
-    ----------
-    channels, years, geos
-        Its size. Some channels run all year and some in bursts, and all follow the season.
-    cadence
-        "daily", "weekly" or "monthly".
-    spread
-        The SD of the channels' log marginal returns. At 0 today's split is close to the best.
-    noise
-        The SD of the noise, as a share of revenue.
+    Some channels run all year and some in bursts, and all follow the season. The options are the fields of
+    `WorldOptions`.
     """
-    sizes_asked = {"channels": channels, "years": years, "geos": geos, "spread": spread, "noise": noise}
-    for name, (least, most) in _LIMITS.items():
-        if not least <= sizes_asked[name] <= most:
-            raise InputError(f"--{name} must be from {least} to {most}, not {sizes_asked[name]:g}.")
-    if seed < 0:
-        raise InputError(f"The seed must be zero or more, not {seed}.")
-    cadence = match(cadence, list(CADENCES), kind="cadence")
-    step, rng = CADENCES[cadence], np.random.default_rng(seed)
+    given = WorldOptions.of(options)
+    channels, years, geos, spread, noise = given.channels, given.years, given.geos, given.spread, given.noise
+    cadence = match(given.cadence, list(CADENCES), kind="cadence")
+    step, rng = CADENCES[cadence], np.random.default_rng(given.seed)
     weeks, n_periods = (step.days or 365.25 / 12) / 7, round(years * step.per_year)
     n_lags = max(2, round(13 / weeks))
     first = np.array([_DAY_BEFORE[cadence]], "datetime64[D]")
