@@ -10,6 +10,7 @@ import uncurse
 from uncurse.errors import InputError
 from uncurse.fitting.fit import prepare
 from uncurse.fitting.worlds import simulate
+from uncurse.formats.histories.channel_names import channel_named
 from uncurse.formats.histories.writing import history_table
 
 CHANNELS = ["search_spend", "tv_spend", "social_spend"]
@@ -195,3 +196,8 @@ def test_a_bad_option_is_refused(frame, options, message):
         options = {"lift_tests": pd.DataFrame([options["lift_tests"]])}
     with pytest.raises(InputError, match=message):
         uncurse.fit(frame, **options)
+
+
+@pytest.mark.parametrize("name", ["tv", "tv_spend", "TV spend", "tvSpend"])
+def test_a_channel_is_known_however_its_words_are_joined(name):
+    assert channel_named(name, ["TV spend", "Radio spend"]) == "TV spend"

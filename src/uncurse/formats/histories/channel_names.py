@@ -15,10 +15,11 @@ _BIDDERS_IN_SHORT = {"sem", "sea", "ppc", "pla", "dpa", "bing", "criteo", "cashb
 
 
 def channel_named(name: str, channels: Collection[str]) -> str:
-    """The channel that `name` means; "tv" will do for "tv_spend"."""
+    """The channel that `name` means; "tv" or "TV spend" will do for "tv_spend"."""
     short = [channel for channel in channels if words(channel)[:-1] == words(name)]
     exact = [channel for channel in channels if words(channel) == words(name)]
-    return short[0] if len(short) == 1 and not exact else match(name, list(channels), kind="channel")
+    alike = exact or short
+    return alike[0] if len(alike) == 1 else match(name, list(channels), kind="channel")
 
 
 def stated_followers(given: Sequence[str] | str | None, channels: Collection[str]) -> tuple[str, ...] | None:
