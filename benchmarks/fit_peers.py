@@ -72,6 +72,17 @@ def ours(path, date, outcome, channels, controls):
     return model.diagnostics, time.process_time() - start
 
 
+def held_out_error(path, date, outcome, channels, controls):
+    """Of a forecast of the last 13 weeks, with their spend and controls, by a fit to the rest."""
+    import pandas as pd
+
+    table = pd.read_csv(path)[[date, outcome, *channels, *controls]]
+    model = uncurse.fit(table[:-13], date=date, outcome=outcome, spend=channels, controls=controls)
+    periods = uncurse.forecast(model, table[-13:].drop(columns=outcome)).to_dict()["periods"]
+    actual = table[outcome][-13:]
+    return (actual - [period["outcome"]["mean"] for period in periods]).abs().sum() / actual.sum()
+
+
 def command(*arguments):
     return run_process([sys.executable, "-m", "uncurse", *arguments])
 
@@ -111,7 +122,7 @@ def accuracy():
     peers = run_peer("pymc", "fit_pymc", cases=[one | {"holdout": 13, "draws": 300} for one in PUBLIC])
     print("Mean absolute error over the last 13 weeks: uncurse, PyMC-Marketing")
     for one, peer in zip(PUBLIC, peers, strict=True):
-        print(f"{one['path'].name:40} {ours(**one)[0].holdout_error:7.2%} {peer['error']:7.2%}")
+        print(f"{one['path'].name:40} {held_out_error(**one):7.2%} {peer['error']:7.2%}")
 
 
 def geo():
