@@ -167,9 +167,10 @@ def test_an_old_test_counts_for_less(confounded):
     assert old.roas["search_spend"].draws.std() > 1.3 * new.roas["search_spend"].draws.std()
 
 
-def test_a_commission_is_named_and_leaves_the_other_channels_measured(rng):
+@pytest.mark.parametrize("noise", [0, 0.025])
+def test_a_commission_is_named_and_leaves_the_other_channels_measured(rng, noise):
     table = history(budgets(rng), rng.normal(2000, 40, N_WEEKS))
-    model = fit(table.assign(partner_spend=0.02 * table.revenue))
+    model = fit(table.assign(partner_spend=0.02 * table.revenue * rng.lognormal(0, noise, N_WEEKS)))
     assert_near(model)
     assert model.source.follows_demand == ("partner_spend",)
     assert model.marginal_roas["partner_spend"].mean < 5  # against a ratio of 50

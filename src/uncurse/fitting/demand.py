@@ -14,9 +14,9 @@ _LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
 _USUAL_CHANNELS, _LEAST_RUNNING = 6, 0.15
 _SPREAD = 0.45  # what is left of a surprise in demand a week away
 _SPIKE_DAYS = 8.4
-_TIED = (
-    0.6  # the changes in spend's ratio to sales, over the changes in sales, under which it is a commission
-)
+_IN_STEP = 0.8  # the percent by which spend rises with each percent of sales
+# The changes in spend's ratio to sales, over the changes in sales, under which it is a commission.
+_TIED = 0.6
 
 # Spend that rises with the demand which we can see, now or some weeks on, likely does with the rest too
 # (Altonji, Elder and Taber, 2005). These are the chances of each lead, and the correlation where it does.
@@ -48,7 +48,11 @@ def is_tied_to_sales(spend: FloatArray, history: History) -> bool:
     usable = (spend > 0) & (np.nan_to_num(history.outcome) > 0)
     pairs = usable[1:] & usable[:-1]
     spent, sold = (np.diff(np.log(np.where(usable, x, 1.0)), axis=0)[pairs] for x in (spend, history.outcome))
-    return bool(pairs.sum() > 10 and (spent - sold).std() < _TIED * sold.std())
+    if pairs.sum() <= 10:
+        return False
+    # No advertisement is so strong that sales move one for one with it, so noisy books need not hide that.
+    moves_in_step = np.cov(spent, sold)[0, 1] > _IN_STEP * sold.var()
+    return bool((spent - sold).std() < (1.0 if moves_in_step else _TIED) * sold.std())
 
 
 def untied(media: FloatArray) -> FloatArray:
