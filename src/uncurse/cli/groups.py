@@ -11,7 +11,6 @@ import typer
 
 from uncurse.cli.output import AsJson, Output, deliver
 from uncurse.errors import InputError
-from uncurse.formats.tables.options import TableOptions
 from uncurse.options import Amount, Option, Options, flag_of
 
 Command = Callable[..., Any]
@@ -21,7 +20,6 @@ SourceFile = Annotated[Path, typer.Argument(help=_SOURCE, metavar="SOURCE")]
 SourceFiles = Annotated[
     list[Path], typer.Argument(help=f"{_SOURCE} Several share one budget.", metavar="SOURCE")
 ]
-tables = TableOptions
 
 
 def reporting(*groups: Group) -> Callable[[Command], Command]:

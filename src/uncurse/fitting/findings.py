@@ -137,7 +137,7 @@ def _outliers(posterior: Posterior) -> list[str]:
     sizes = baseline.variances
     cells = [(period, "") for period in np.flatnonzero(sizes.outliers > _FAR**2 * noise_variance(baseline))]
     if len(history.geos) > 1:
-        usual = sizes.local @ [term.part == "noise" for term in baseline.design.terms]
+        usual = baseline.design.noise_in(sizes.local)
         cells += [
             (t, f" in {history.geos[g]}") for g, t in np.argwhere(sizes.local_outliers > _FAR**2 * usual)
         ]

@@ -60,6 +60,10 @@ class BaselineDesign:
         pairs = zip(values, self.shocks, strict=True)
         return np.concatenate([np.broadcast_to(value, shocks.chance.shape) for value, shocks in pairs])
 
+    def noise_in(self, by_term: FloatArray) -> float:
+        """The sum of the noise terms' variances."""
+        return float(by_term @ [term.part == "noise" for term in self.terms])
+
     def drift_kernel(self, effects: FloatArray) -> FloatArray:
         """How far media's effects (medium, geo, period) were from today's, if each wanders by 1 a year."""
         days, national = self.frame.days, self.frame.shares @ effects
@@ -189,6 +193,4 @@ class Baseline:
 
     def _filled(self, rest: FloatArray, pull: FloatArray) -> FloatArray:
         """A missing outcome enters as its geo's mean with a vast noise. This takes that noise away."""
-        frame = self.design.frame
-        counts = np.maximum(frame.observed.sum(axis=1, keepdims=True), 1)
-        return (rest * frame.observed).sum(axis=-1, keepdims=True) / counts - _UNKNOWN * pull
+        return self.design.frame.mean(rest) - _UNKNOWN * pull

@@ -71,7 +71,7 @@ def noise_variance(baseline: Baseline) -> float:
 
 
 def _noise(design: BaselineDesign, by_term: FloatArray) -> float:
-    return max(float(by_term @ [term.part == "noise" for term in design.terms]), _LEAST_NOISE)
+    return max(design.noise_in(by_term), _LEAST_NOISE)
 
 
 def _national_step(baseline: Baseline, pull: FloatArray, precision: FloatArray, priors: Priors) -> Variances:

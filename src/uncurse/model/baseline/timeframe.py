@@ -84,10 +84,14 @@ class Timeframe:
         weight = np.broadcast_to(weight, (*np.shape(weight)[:-1], len(kernel)))
         return (series * weight) @ kernel / (weight @ kernel + 1e-300)
 
-    def centred(self, series: FloatArray) -> FloatArray:
-        """Each geo's series less its mean where the outcome is known, and zero where it is not."""
+    def mean(self, series: FloatArray) -> FloatArray:
+        """Each geo's mean where the outcome is known, shape (..., geo, 1)."""
         counts = np.maximum(self.observed.sum(axis=1, keepdims=True), 1)
-        return (series - (series * self.observed).sum(axis=-1, keepdims=True) / counts) * self.observed
+        return (series * self.observed).sum(axis=-1, keepdims=True) / counts
+
+    def centred(self, series: FloatArray) -> FloatArray:
+        """Each geo's series less its mean, and zero where the outcome is not known."""
+        return (series - self.mean(series)) * self.observed
 
     def _national_level(self, days: float) -> FloatArray:
         weight = self.shares @ self.observed
