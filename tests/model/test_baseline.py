@@ -4,79 +4,136 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.linalg import block_diag
+from scipy.stats import norm
 
 from uncurse.errors import InputError
 from uncurse.fitting.worlds import simulate
 from uncurse.model.baseline.baseline import PARTS, Baseline, BaselineDesign
 from uncurse.model.baseline.calendar import country_code, events
 from uncurse.model.baseline.covariance import Covariance
+from uncurse.model.baseline.kernel import Kernel, blocks_of
 from uncurse.model.baseline.learning import first_guess, learn, noise_variance
+from uncurse.model.baseline.terms import Shocks
+from uncurse.model.baseline.timeframe import Timeframe
 from uncurse.model.priors import Priors
 
 
-def dense(covariance):
-    loading = np.vstack([np.diag(row) for row in covariance.loading])
-    columns = covariance.columns.reshape(len(covariance.columns), len(loading))
-    return block_diag(
-        *covariance.own
-    ) + loading @ covariance.national @ loading.T + columns.T @ columns, loading
+def matrix_of(product, shape):
+    """The dense matrix of a product with series of this shape."""
+    return np.array([product(unit.reshape(shape)).ravel() for unit in np.eye(np.prod(shape))])
+
+
+def some_terms(n, rng):
+    """Kernels of every kind, and their dense matrices from their definitions."""
+    sd, times, steps = rng.uniform(0.5, 2, n), np.cumsum(rng.uniform(0.005, 0.02, n)), rng.uniform(0, 0.1, n)
+    columns, walked = rng.normal(size=(3, n)), np.cumsum(steps)
+    gaps = np.abs(times[:, None] - times)
+    return {
+        "noise": (Kernel.noise(sd**2), np.diag(sd**2)),
+        "slow": (Kernel.fading(sd, times), np.outer(sd, sd) * np.exp(-gaps)),
+        "fast": (Kernel.fading(sd, 50 * times) * 0.5, 0.5 * np.outer(sd, sd) * np.exp(-50 * gaps)),
+        "columns": (Kernel.columns(columns, 2.0), 2 * columns.T @ columns),
+        "walks": (Kernel.columns(columns, walked), columns.T @ columns * np.minimum.outer(walked, walked)),
+    }
 
 
 def learned(history, n_steps=15):
     design = BaselineDesign.of(history)
     rest = design.frame.outcome
     nothing = np.zeros((1, *rest.shape))
-    start = Baseline(design, first_guess(design, rest, Priors()), nothing, design.drift_kernel(nothing))
+    start = Baseline(design, first_guess(design, rest, Priors()), nothing)
     return learn(start, rest, nothing, Priors(), n_steps)
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
-@given(st.integers(1, 4), st.integers(2, 200), st.integers(0, 3), st.integers(0, 1000))
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(1, 3), st.integers(2, 400), st.integers(0, 3), st.integers(0, 1000))
+@example(1, 600, 2, 0)
+@example(2, 400, 2, 0)
 def test_a_panel_s_covariance_acts_as_its_dense_matrix(n_geos, n, n_columns, seed):
     rng = np.random.default_rng(seed)
-    roots = rng.normal(size=(n_geos + 1, n, n + 5))
-    squares = roots @ roots.transpose(0, 2, 1)
+    own, national = some_terms(n, rng), some_terms(n, rng)
+    scale, loading = rng.uniform(0.5, 2, (2, n_geos, n)) ** (n_geos > 1)
+    columns, series = rng.normal(size=(n_columns, n_geos, n)), rng.normal(size=(3, n_geos, n))
     covariance = Covariance(
-        squares[1:],
-        squares[0],
-        rng.uniform(0.5, 2, (n_geos, n)) ** (n_geos > 1),
-        rng.normal(size=(n_columns, n_geos, n)),
+        {name: kernel.scaled(scale) for name, (kernel, _) in own.items()},
+        {name: kernel for name, (kernel, _) in national.items()},
+        loading,
+        columns,
     )
-    whole, loading = dense(covariance)
-    inverse, series = np.linalg.inv(whole), rng.normal(size=(3, n_geos, n))
-    flat, close = series.reshape(3, -1), {"abs": 1e-4 * np.abs(inverse).max(), "rel": 1e-4}
-    white, (within, across) = covariance.whiten(series), covariance.precisions
-    assert white @ white.T == pytest.approx(flat @ inverse @ flat.T, **close)
-    assert covariance.solve(series).reshape(3, -1) == pytest.approx(flat @ inverse, **close)
-    assert within[-1] == pytest.approx(inverse[-n:, -n:], **close)
-    assert across == pytest.approx(loading.T @ inverse @ loading, **close)
+    reach, flat_columns = np.vstack([np.diag(row) for row in loading]), columns.reshape(n_columns, n_geos * n)
+    dense = {("national", name): reach @ matrix @ reach.T for name, (_, matrix) in national.items()}
+    dense |= {("own", name): block_diag(*[np.outer(s, s) * m for s in scale]) for name, (_, m) in own.items()}
+    whole = sum(dense.values()) + flat_columns.T @ flat_columns
+    inverse, flat = np.linalg.inv(whole), series.reshape(3, -1)
+    white, pull = covariance.whiten(series), covariance.solve(series[0])
+
+    def same(found, expected):
+        assert np.abs(found - expected).max() <= 1e-6 * np.abs(expected).max()
+
+    same(covariance.times(series[0]).ravel(), whole @ flat[0])
+    same(white @ white.T, flat @ inverse @ flat.T)
+    same(covariance.solve(series).reshape(3, -1), flat @ inverse)
+    same(covariance.national_kernel.with_next, sum(matrix for _, matrix in national.values()).diagonal(1))
+    evidence = {"national": covariance.national_evidence(pull)}
+    evidence |= {"own": covariance.own_evidence(pull)} if n_geos > 1 else {}
+    same(evidence["national"]["noise"].diagonal[1], (reach.T @ inverse @ reach).diagonal())
+    for side, gradients in evidence.items():
+        for name, kernel in getattr(covariance, side).items():
+            found, matrix = gradients[name].along(kernel).reshape(2, -1).sum(axis=1), dense[side, name]
+            same(found, np.array([pull.ravel() @ matrix @ pull.ravel(), np.vdot(inverse, matrix)]))
 
 
-@pytest.mark.parametrize("geos", [1, 3])
-def test_missing_outcomes_get_the_conditional_normal_s_mean_and_spread(geos):
-    history = simulate(channels=1, years=1, geos=geos).history
+def test_each_shock_has_the_score_and_information_of_its_own_column():
+    n, rng = 500, np.random.default_rng(0)
+    shapes, firsts, sizes = rng.normal(size=(2, n)), np.array([3, 166, 167, 499]), rng.uniform(0.5, 2, 4)
+    shocks, variances = Shocks("", "trend", shapes, np.ones(8), firsts, sizes), rng.uniform(0, 1, 8)
+    columns = (shapes[:, None] * sizes[:, None] * (np.arange(n) >= firsts[:, None])).reshape(8, n)
+    national = {"shocks": shocks.kernel(variances)}
+    covariance = Covariance({"": Kernel.noise(np.ones(n))}, national, np.ones((1, n)), np.empty((0, 1, n)))
+    inverse, series = np.linalg.inv(np.eye(n) + columns.T * variances @ columns), rng.normal(size=(1, n))
+    squares, information = shocks.by_variance(
+        covariance.national_evidence(covariance.solve(series))["shocks"]
+    )
+    assert len(blocks_of(n)) > 2
+    assert squares == pytest.approx((columns @ inverse @ series[0]) ** 2, rel=1e-5)
+    assert information == pytest.approx((columns @ inverse * columns).sum(axis=1), rel=1e-5)
+
+
+@pytest.mark.parametrize(("geos", "years"), [(1, 1), (3, 1), (1, 8)])
+def test_missing_outcomes_get_the_conditional_normal_s_mean_and_spread(geos, years):
+    history = simulate(channels=1, years=years, geos=geos).history
     history.outcome[20:23, 0] = history.outcome[-4:] = np.nan
     baseline = learned(history, 4)
     rest, known = baseline.design.frame.outcome, history.observed.T.ravel()
-    whole = dense(baseline.part(PARTS))[0]
+    whole = matrix_of(baseline.part(PARTS).times, rest.shape)
     gain = whole[~known][:, known] @ np.linalg.inv(whole[known][:, known])
     mean = rest.ravel()[~known] + gain @ baseline.design.frame.centred(rest).ravel()[known]
     sd = np.sqrt(np.diag(whole[~known][:, ~known] - gain @ whole[known][:, ~known]))
-    expected = baseline.expected(rest, baseline.pull(rest)).ravel()[~known]
-    assert (np.abs(expected - mean) < 0.01 * sd).all()
-    draws = baseline.draw(np.tile(rest, (2000, 1, 1)), np.random.default_rng(0)).reshape(2000, -1)[:, ~known]
-    assert (np.abs(draws.mean(axis=0) - mean) < 4 * sd / 2000**0.5).all()
-    assert draws.std(axis=0) == pytest.approx(sd, rel=4 / 4000**0.5)
+    for expected in (baseline.expected(rest, baseline.pull(rest)), baseline.completed(rest)):
+        assert (np.abs(expected.ravel()[~known] - mean) < 0.01 * sd).all()
+    errors = baseline.errors(2000, np.random.default_rng(0)).reshape(2000, -1)[:, ~known]
+    assert (np.abs(errors.mean(axis=0)) < 4 * sd / 2000**0.5).all()
+    assert errors.std(axis=0) == pytest.approx(sd, rel=4 / 4000**0.5)
+
+
+def test_a_running_mean_is_weighted_by_a_bell_and_bridges_a_long_gap():
+    frame = Timeframe.of(simulate(channels=1, years=3, cadence="daily").history)
+    n = len(frame.days)
+    spike = frame.smoothed(np.eye(1, n, 500)[0], 20.0)
+    assert spike == pytest.approx(norm.pdf(np.arange(n), 500, 20), abs=1e-5)
+    assert frame.smoothed(np.full((2, n), 3.0), 20.0) == pytest.approx(3)
+    known = (np.arange(n) < 50).astype(float)
+    assert frame.smoothed(np.where(known, 3.0, 9.0), 5.0, known) == pytest.approx(3)
 
 
 def test_noise_is_learned_in_proportion_to_a_growing_business():
     history, rng = simulate(channels=1, years=4).history, np.random.default_rng(0)
     size = np.geomspace(1, 6, len(history.dates))[:, None]
     baseline = learned(replace(history, outcome=size * (1 + 0.04 * rng.normal(size=size.shape)), controls={}))
-    sd = np.sqrt(baseline.part(["noise"]).national.diagonal()) * size.mean() / size[:, 0]
+    sd = np.sqrt(baseline.part(["noise"]).national_kernel.variances) * size.mean() / size[:, 0]
     assert np.median(sd[-26:]) == pytest.approx(0.04, rel=0.25)
     assert np.median(sd[:26]) == pytest.approx(0.04, rel=0.5)
     assert (baseline.variances.outliers < 4 * noise_variance(baseline)).all()

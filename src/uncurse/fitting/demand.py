@@ -5,7 +5,7 @@ import numpy as np
 from uncurse.arrays import FloatArray, ratio
 from uncurse.data.history import History
 from uncurse.formats.histories.channel_names import chances_by_name
-from uncurse.model.baseline.timeframe import Timeframe
+from uncurse.model.baseline.timeframe import Timeframe, filtered
 from uncurse.model.bias import by_habit
 from uncurse.model.priors import Priors
 
@@ -36,8 +36,7 @@ def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
     surprise = (logs - frame.smoothed(logs, _LEVEL_DAYS, running)) * running * frame.loading * frame.swing
     weeks = np.arange(len(spend)) * min(frame.period_days / 7, 1.0)
     fading = np.pad(_SPREAD**weeks, (len(spend) - 1, 0))
-    earlier = np.lib.stride_tricks.sliding_window_view(fading, len(spend))[::-1].copy()
-    ahead, behind = surprise @ earlier.T, surprise @ earlier
+    ahead, behind = filtered(surprise, fading[::-1]), filtered(surprise, fading)
     return np.array(
         [surprise, ahead + behind - surprise, ahead, surprise - frame.smoothed(surprise, _SPIKE_DAYS)]
     )

@@ -17,7 +17,7 @@ from uncurse.model.settings import FitSettings
 
 def diagnose(posterior: Posterior) -> Diagnostics:
     history, settings, baseline = posterior.inputs.history, posterior.inputs.settings, posterior.last.baseline
-    frame, noise = baseline.design.frame, baseline.part(["noise"]).national
+    frame, noise = baseline.design.frame, baseline.part(["noise"]).national_kernel
     # A flexible baseline can pass through every point, so each period is judged without its own outcome.
     errors = baseline.surprises(posterior.media.rest)[frame.seen]
     size = (frame.shares @ np.abs(frame.outcome * frame.observed))[frame.seen].mean()
@@ -27,7 +27,7 @@ def diagnose(posterior: Posterior) -> Diagnostics:
         attempts=posterior.attempts,
         fit_error=float(np.abs(errors).mean() / size),
         noise=float(np.sqrt((errors**2).mean()) / size),
-        autocorrelation=float(noise.diagonal(1).mean() / noise.diagonal().mean()),
+        autocorrelation=float(noise.with_next.mean() / noise.variances.mean()),
         findings=findings_of(posterior),
     )
     return _validated(found, history, settings) if settings.validate else found

@@ -100,6 +100,7 @@ class Whitened:
         rows = covariance.whiten(frame.centred(series))
         if rows.shape[1] > len(rows):  # a rotation that keeps every length and angle
             rows = np.transpose(np.linalg.qr(rows.T, mode="r"))
+        rows = np.ascontiguousarray(rows)  # any other layout would compile the chains a second time
         n_basis = n_media * len(bases[0])
         signs = rows[n_basis:-1].reshape(n_media, -1, rows.shape[1])
         return cls(rows[-1].copy(), np.split(rows[:n_basis], n_media), signs)

@@ -152,9 +152,11 @@ def _outliers(posterior: Posterior) -> list[str]:
 
 def _jumps(posterior: Posterior) -> list[str]:
     baseline = posterior.last.baseline
-    design, are_large = baseline.design, baseline.variances.shocks > _FAR**2 * noise_variance(baseline)
-    are_jumps = design.by_shock([float(shocks.name == "jumps") for shocks in design.shocks]) > 0
-    firsts = (design.shapes[are_large & are_jumps] > 0).argmax(axis=1)
+    design, are_large = (
+        baseline.design,
+        baseline.variances.shocks["jumps"] > _FAR**2 * noise_variance(baseline),
+    )
+    firsts = next(shocks.firsts for shocks in design.shocks if shocks.name == "jumps")[are_large]
     if not len(firsts):
         return []
     days = [str(day) for day in design.frame.edges[firsts]]

@@ -13,7 +13,6 @@ from uncurse.fitting.rounds import Round, settled
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.sampling.records import State
 from uncurse.inference.convergence import bulk_ess, rhat
-from uncurse.model.baseline.learning import slope_evidence
 from uncurse.model.effects import saturated, with_lead_in
 from uncurse.model.settings import FitSettings
 from uncurse.response.model import Channel
@@ -126,13 +125,8 @@ class Posterior:
     @cached_property
     def _geo_effects(self) -> tuple[FloatArray, FloatArray]:
         """The mean and the variance of those multiples, shape (medium, geo)."""
-        baseline, frame = self.last.baseline, self.inputs.design.frame
-        covariance, prior = baseline.covariance(widened=True), baseline.variances.geo_effects
-        pull = covariance.solve(frame.centred(self.media.rest))
-        score, information = slope_evidence(baseline.effects, pull, covariance.precisions[0])
-        return np.maximum(1 + prior * score, _LEAST_GEO_EFFECT), prior * np.maximum(
-            1 - prior * information, 1e-6
-        )
+        mean, variance = self.last.baseline.geo_effects(self.media.rest)
+        return np.maximum(mean, _LEAST_GEO_EFFECT), variance
 
 
 def sample_posterior(history: History, settings: FitSettings) -> Posterior:

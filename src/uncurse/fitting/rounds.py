@@ -73,7 +73,7 @@ def _round(media: MediaEstimates, earlier: Baseline | None, n_steps: int) -> Rou
     inputs, design, priors = media.inputs, media.inputs.design, media.inputs.settings.priors
     variances = earlier.variances if earlier else first_guess(design, media.rest, priors)
     unsure = design.frame.centred(np.concatenate([_UNSURE * media.shapes, media.biases]))
-    baseline = Baseline(design, variances, media.effects, design.drift_kernel(media.effects))
+    baseline = Baseline(design, variances, media.effects)
     baseline = learn(baseline, media.rest, unsure, priors, n_steps)
     pull = baseline.pull(media.rest, unsure)
     follows = _follows(inputs, design.frame.shares @ baseline.share(["calendar", "controls"], pull))

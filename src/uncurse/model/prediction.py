@@ -66,7 +66,7 @@ def learned(history: History, media: FloatArray) -> tuple[Baseline, FloatArray]:
     design, priors = BaselineDesign.of(history), Priors()
     effects = media[None, None] / design.frame.unit[0]
     rest = design.frame.outcome - effects[0]
-    baseline = Baseline(design, first_guess(design, rest, priors), effects, design.drift_kernel(effects))
+    baseline = Baseline(design, first_guess(design, rest, priors), effects)
     return learn(baseline, rest, design.frame.centred(effects), priors, _STEPS), rest
 
 
@@ -140,15 +140,12 @@ def _rivals(
     expected = baseline.expected(rest, pull)[0]
     known = np.where(frame.seen, rest[0], expected) - controls
     repeated = _repeating(known[:n_past], frame.swing[:n_past], ahead[1], history.cadence.per_year)
-    extra, seed = np.pad(media - mean, [(0, 0), ahead])[:, None] / frame.unit[0], rng.integers(2**32)
-    # A forecast is linear in the past, and `draw` adds the same luck to both where the seed is the same.
-    without, given = (
-        baseline.draw(each, np.random.default_rng(seed))[:, 0, n_past:] for each in (0 * extra, extra)
-    )
-    errors, onward = without - without.mean(axis=0), trend[n_past:] - trend[np.flatnonzero(frame.seen)[-1]]
+    errors = baseline.errors(len(media), rng)[:, 0, n_past:]
+    errors, onward = errors - errors.mean(axis=0), trend[n_past:] - trend[np.flatnonzero(frame.seen)[-1]]
+    offsets = baseline.completed(np.pad(mean - media, [(0, 0), ahead])[:, None])[:, 0, n_past:]
     damped = expected[n_past:] - onward / (1 + onward**2 / errors.var(axis=0))
     means = np.array([expected[n_past:], damped, repeated + controls[n_past:]])
-    return _Rivals(means * frame.unit[0], errors * frame.unit[0], (without - given) * frame.unit[0], usual)
+    return _Rivals(means * frame.unit[0], errors * frame.unit[0], offsets, usual)
 
 
 def _carried_on(control: FloatArray, n_past: int, per_year: int) -> FloatArray:

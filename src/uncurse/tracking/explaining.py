@@ -164,11 +164,11 @@ def _baseline_changes(
     columns = design.controls[:, 0]
     # Each part's covariance with the outcome, through the contrast. The parts are independent beforehand.
     links = {(n, "control"): c * (c @ contrast) for n, c in zip(design.control_names, columns, strict=True)}
-    links["Calendar", "calendar"] = baseline.part(["calendar"]).national @ contrast
-    links["Trend", "trend"] = baseline.part(["trend"]).national @ contrast
+    links["Calendar", "calendar"] = baseline.part(["calendar"]).national_kernel.times(contrast)
+    links["Trend", "trend"] = baseline.part(["trend"]).national_kernel.times(contrast)
     # How the controls' effects follow the size of the business is one term for all, so it is shared out.
     if len(columns):
-        steady = baseline.part(["controls"]).national @ contrast
+        steady = baseline.part(["controls"]).national_kernel.times(contrast)
         scaled = columns * (frame.size - frame.size[frame.seen].mean())
         own = scaled * (scaled @ contrast)[:, None]
         size = steady @ contrast / max(own.sum(axis=0) @ contrast, 1e-300)

@@ -1,6 +1,6 @@
 """The baseline of all geos: its terms at their learned sizes, and what they say of a history."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
@@ -10,6 +10,7 @@ import numpy as np
 from uncurse.arrays import FloatArray
 from uncurse.data.history import History
 from uncurse.model.baseline.covariance import Covariance
+from uncurse.model.baseline.kernel import Gradient, Kernel
 from uncurse.model.baseline.terms import (
     SHOCK_WIDENING,
     Part,
@@ -46,30 +47,28 @@ class BaselineDesign:
             frame, smooth_terms(frame, controls), shock_terms(frame, history), tuple(named), multiplying
         )
 
-    @cached_property
-    def kernels(self) -> FloatArray:
-        return np.array([term.kernel for term in self.terms])
+    def kernel(self, by_term: FloatArray) -> Kernel:
+        """The sum of the terms at these variances."""
+        whole, diagonals, owners = self._stacked
+        return Kernel(
+            by_term @ diagonals, whole.earlier * (by_term @ owners)[:, None], whole.later, whole.carry
+        )
 
-    @cached_property
-    def shapes(self) -> FloatArray:
-        """Every shock's, shape (shock, period)."""
-        return np.concatenate([shocks.shapes for shocks in self.shocks])
-
-    def by_shock(self, values: Sequence[FloatArray | float]) -> FloatArray:
-        """One value for every shock, from one or more for each kind."""
-        pairs = zip(values, self.shocks, strict=True)
-        return np.concatenate([np.broadcast_to(value, shocks.chance.shape) for value, shocks in pairs])
+    def by_variance(self, gradient: Gradient) -> FloatArray:
+        """From a gradient in that sum to one in each term's variance, shape (..., term)."""
+        whole, diagonals, owners = self._stacked
+        return gradient.diagonal @ diagonals.T + np.vecdot(gradient.earlier, whole.earlier) @ owners.T
 
     def noise_in(self, by_term: FloatArray) -> float:
         """The sum of the noise terms' variances."""
         return float(by_term @ [term.part == "noise" for term in self.terms])
 
-    def drift_kernel(self, effects: FloatArray) -> FloatArray:
-        """How far media's effects (medium, geo, period) were from today's, if each wanders by 1 a year."""
-        days, national = self.frame.days, self.frame.shares @ effects
-        ago = (days[self.frame.seen][-1] - days) / YEAR
-        past, future = np.maximum(ago, 0), np.maximum(-ago, 0)
-        return national.T @ national * (np.minimum.outer(past, past) + np.minimum.outer(future, future))
+    @cached_property
+    def _stacked(self) -> tuple[Kernel, FloatArray, FloatArray]:
+        """The terms' sum, their diagonals (term, period), and which strands each has (term, strand)."""
+        kernels = [term.kernel for term in self.terms]
+        owners = np.repeat(np.eye(len(kernels)), [len(kernel.carry) for kernel in kernels], axis=1)
+        return Kernel.sum(kernels), np.array([kernel.diagonal for kernel in kernels]), owners
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +81,10 @@ class Variances:
         By term: of what all geos share, and of each geo's own part.
     geos
         What multiplies each geo's own part.
-    shocks, outliers, local_outliers
-        Of each shock; and of the extra noise in each period, and in each geo and period.
+    shocks
+        Of each shock, by the name of its kind.
+    outliers, local_outliers
+        Of the extra noise in each period, and in each geo and period.
     outlier_rates
         How often there is extra noise, nationally and in a geo.
     drift, geo_effects
@@ -95,7 +96,7 @@ class Variances:
     national: FloatArray
     local: FloatArray
     geos: FloatArray
-    shocks: FloatArray
+    shocks: dict[str, FloatArray]
     outliers: FloatArray
     local_outliers: FloatArray
     outlier_rates: tuple[float, float]
@@ -112,63 +113,68 @@ class Baseline:
     ----------
     effects
         Media's mean effects, shape (medium, geo, period). How they drift and differ by geo counts as trend.
-    drift_kernel
-        `BaselineDesign.drift_kernel` of those effects.
     """
 
     design: BaselineDesign
     variances: Variances
     effects: FloatArray
-    drift_kernel: FloatArray
 
     def covariance(self, columns: FloatArray | None = None, *, widened: bool = False) -> Covariance:
         """Of the outcome less media, with further `columns` whose coefficients are standard normal."""
         whole = self.part(PARTS, widened=widened)
-        periods = np.arange(len(whole.national))
-        whole.own[:, periods, periods] += _UNKNOWN * ~self.design.frame.observed
-        return whole if columns is None else replace(whole, columns=np.concatenate([whole.columns, columns]))
+        own = {**whole.own, "missing": Kernel.noise(np.where(self.design.frame.observed, 0.0, _UNKNOWN))}
+        columns = whole.columns if columns is None else np.concatenate([whole.columns, columns])
+        return replace(whole, own=own, columns=columns)
 
     def part(self, parts: Collection[Part], *, widened: bool = False) -> Covariance:
         """The covariance of some parts alone. Each geo's level belongs to the trend."""
         design, sizes, frame = self.design, self.variances, self.design.frame
-        (n_geos, n_periods), periods = frame.outcome.shape, np.arange(len(frame.days))
         weights = np.array([(t.part in parts) * (t.widening**2 if widened else 1.0) for t in design.terms])
-        shocks = sizes.shocks * design.by_shock([float(s.part in parts) for s in design.shocks])
-        shapes = design.shapes * np.sqrt(shocks)[:, None] * (SHOCK_WIDENING if widened else 1.0)
-        national = shapes.T @ shapes
-        national += np.tensordot(sizes.national * weights, design.kernels, 1)
-        national[periods, periods] += ("noise" in parts) * sizes.outliers * frame.swing**2
-        if "trend" in parts:
-            national += sizes.drift * self.drift_kernel
-        own = np.full((n_geos, n_periods, n_periods), _FREE * ("trend" in parts))
+        has_noise, has_trend = "noise" in parts, "trend" in parts
         controls = design.controls * ("controls" in parts)
-        if n_geos > 1:
-            effects = self.effects * np.sqrt(sizes.geo_effects) * ("trend" in parts)
-            slopes = np.concatenate([effects, controls * np.sqrt(sizes.geo_controls)[:, None, None]])
-            own += slopes.transpose(1, 2, 0) @ slopes.transpose(1, 0, 2)
-            own += self.local(weights, has_outliers="noise" in parts)
+        national = {
+            "terms": design.kernel(sizes.national * weights),
+            "outliers": Kernel.noise(has_noise * sizes.outliers * frame.swing**2),
+        }
+        national |= {
+            shocks.name: shocks.kernel(sizes.shocks[shocks.name] * (SHOCK_WIDENING**2 if widened else 1.0))
+            for shocks in design.shocks
+            if shocks.part in parts
+        }
+        if has_trend:
+            national["drift"] = self.drift_kernel * sizes.drift
+        own = {"level": Kernel.columns(np.ones((1, len(frame.days))), has_trend * _FREE)}
+        if len(frame.unit) > 1:
+            scale = self.local_scale
+            own |= {
+                "terms": design.kernel(sizes.local * weights).scaled(scale),
+                "outliers": Kernel.noise(has_noise * sizes.local_outliers * (scale * frame.swing) ** 2),
+                "effects": Kernel.columns(self.effects.transpose(1, 0, 2), has_trend * sizes.geo_effects),
+                "controls": Kernel.columns(controls.transpose(1, 0, 2), sizes.geo_controls[:, None]),
+            }
         return Covariance(own, national, frame.loading, controls)
 
-    def local(self, weights: FloatArray | float = 1.0, *, has_outliers: bool = True) -> FloatArray:
-        """Each geo's own terms, weighted by term, shape (geo, period, period)."""
-        frame, sizes = self.design.frame, self.variances
-        scale, periods = frame.loading * np.sqrt(sizes.geos)[:, None], np.arange(len(frame.days))
-        local = (
-            np.tensordot(sizes.local * weights, self.design.kernels, 1) * scale[:, None] * scale[..., None]
-        )
-        local[:, periods, periods] += has_outliers * sizes.local_outliers * (scale * frame.swing) ** 2
-        return local
+    @property
+    def drift_kernel(self) -> Kernel:
+        """How far media's effects were from today's, and will be, if each wanders by 1 a year."""
+        frame = self.design.frame
+        national, ago = frame.shares @ self.effects, (frame.days[frame.seen][-1] - frame.days) / YEAR
+        past = Kernel.lasting(national, national * np.maximum(ago, 0))
+        return past if frame.seen[-1] else Kernel.sum([past, Kernel.columns(national, np.maximum(-ago, 0))])
+
+    @property
+    def local_scale(self) -> FloatArray:
+        """What multiplies each geo's own terms, shape (geo, period)."""
+        return self.design.frame.loading * np.sqrt(self.variances.geos)[:, None]
 
     def pull(self, rest: FloatArray, columns: FloatArray | None = None) -> FloatArray:
         """The inverse covariance times `rest`, the outcome less media. Each part's share follows from it."""
-        return self.covariance(columns).solve(self.design.frame.centred(rest))
+        covariance = self._plain if columns is None else self.covariance(columns)
+        return covariance.solve(self.design.frame.centred(rest))
 
     def share(self, parts: Collection[Part], pull: FloatArray) -> FloatArray:
         """The posterior mean of some parts, shape (geo, period), around each geo's mean."""
-        covariance = self.part(parts)
-        national = covariance.national @ (covariance.loading * pull).sum(axis=0)
-        columns = np.tensordot(np.tensordot(covariance.columns, pull, 2), covariance.columns, 1)
-        return (covariance.own @ pull[..., None])[..., 0] + covariance.loading * national + columns
+        return self.part(parts).times(pull)
 
     def expected(self, rest: FloatArray, pull: FloatArray) -> FloatArray:
         """The baseline without its noise. Where the outcome is missing, its forecast."""
@@ -177,19 +183,35 @@ class Baseline:
 
     def surprises(self, rest: FloatArray) -> FloatArray:
         """How far the nation lies, in each period, from what all the other periods would have it be."""
-        frame, covariance = self.design.frame, self.covariance()
-        pull = (frame.loading * covariance.solve(frame.centred(rest))).sum(axis=0)
-        return pull / covariance.precisions[1].diagonal() * (frame.shares @ (frame.loading * frame.observed))
-
-    def draw(self, rest: FloatArray, rng: np.random.Generator) -> FloatArray:
-        """The outcome less media where it is missing, once for each draw of `rest` (draw, geo, period).
-
-        A draw from the prior is moved by as much as its error in the known periods implies (Matheron's rule).
-        """
-        prior = self.part(PARTS).draw(len(rest), rng)
-        return np.where(
-            self.design.frame.observed, rest, prior + self._filled(rest - prior, self.pull(rest - prior))
+        frame, pull = self.design.frame, self.pull(rest)
+        precision = self._plain.national_evidence(pull)["outliers"].diagonal[1]
+        return (
+            (frame.loading * pull).sum(axis=0) / precision * (frame.shares @ (frame.loading * frame.observed))
         )
+
+    def geo_effects(self, rest: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The mean and the variance of each geo's multiple of each medium's effect, shape (medium, geo)."""
+        covariance, prior = self.covariance(widened=True), self.variances.geo_effects
+        pull = covariance.solve(self.design.frame.centred(rest))
+        traces = covariance.own_evidence(pull)["effects"].earlier[1].transpose(1, 0, 2)
+        score, information = np.vecdot(self.effects, pull), np.vecdot(self.effects, traces)
+        return 1 + prior * score, prior * np.maximum(1 - prior * information, 1e-6)
+
+    def completed(self, rest: FloatArray) -> FloatArray:
+        """The outcome less media (..., geo, period), with its forecast where it is missing."""
+        return np.where(self.design.frame.observed, rest, self._filled(rest, self.pull(rest)))
+
+    def errors(self, n_draws: int, rng: np.random.Generator) -> FloatArray:
+        """Draws of that forecast's error, shape (draw, geo, period).
+
+        Each is a draw from the prior, less what its known periods foretell (Matheron's rule).
+        """
+        prior = self.part(PARTS).draw(n_draws, rng)
+        return prior - self.completed(prior)
+
+    @cached_property
+    def _plain(self) -> Covariance:
+        return self.covariance()
 
     def _filled(self, rest: FloatArray, pull: FloatArray) -> FloatArray:
         """A missing outcome enters as its geo's mean with a vast noise. This takes that noise away."""

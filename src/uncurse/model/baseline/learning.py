@@ -11,6 +11,8 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.model.baseline.baseline import Baseline, BaselineDesign, Variances
+from uncurse.model.baseline.covariance import Covariance
+from uncurse.model.baseline.kernel import Gradient
 from uncurse.model.priors import Priors
 
 # A shock's possible SDs, in units of the noise's, and their chances if it is present at all.
@@ -38,7 +40,7 @@ def first_guess(design: BaselineDesign, rest: FloatArray, priors: Priors) -> Var
         national=noise * usual,
         local=local.mean() * usual,
         geos=local / local.mean(),
-        shocks=3 * noise * design.by_shock([shocks.chance for shocks in design.shocks]),
+        shocks={shocks.name: 3 * noise * shocks.chance for shocks in design.shocks},
         outliers=np.zeros(rest.shape[1]),
         local_outliers=np.zeros(rest.shape),
         outlier_rates=(0.1, 0.1),
@@ -55,10 +57,10 @@ def learn(
     rest = baseline.design.frame.centred(rest)
     for _ in range(n_steps):
         covariance = baseline.covariance(columns)
-        pull, (within, across) = covariance.solve(rest), covariance.precisions
-        sizes = _national_step(baseline, (covariance.loading * pull).sum(axis=0), across, priors)
+        pull = covariance.solve(rest)
+        sizes = _national_step(baseline, covariance, pull, priors)
         if len(rest) > 1:
-            sizes = _local_step(baseline, sizes, pull, within, priors)
+            sizes = _local_step(baseline, sizes, covariance, pull, priors)
         baseline = replace(baseline, variances=sizes)
     return baseline
 
@@ -74,83 +76,70 @@ def _noise(design: BaselineDesign, by_term: FloatArray) -> float:
     return max(design.noise_in(by_term), _LEAST_NOISE)
 
 
-def _national_step(baseline: Baseline, pull: FloatArray, precision: FloatArray, priors: Priors) -> Variances:
+# Below, the evidence on a variance is the pair that `Covariance.national_evidence` describes, along a first
+# axis: the square of its coefficients' scores, and their information.
+
+
+def _national_step(baseline: Baseline, covariance: Covariance, pull: FloatArray, priors: Priors) -> Variances:
     design, sizes, frame = baseline.design, baseline.variances, baseline.design.frame
-    noise, shapes, drift = noise_variance(baseline), design.shapes, baseline.drift_kernel
-    chance = design.by_shock([shocks.chance for shocks in design.shocks])
-    outliers, are_outliers = _averaged(
-        sizes.outliers,
-        pull * frame.swing,
-        precision.diagonal() * frame.swing**2,
-        sizes.outlier_rates[0],
-        noise,
-    )
-    by_drift = float(pull @ drift @ pull), float(np.vdot(precision, drift))
+    noise, evidence = noise_variance(baseline), covariance.national_evidence(pull)
+    by_outlier = evidence["outliers"].diagonal * frame.swing**2
+    outliers, are_outliers = _averaged(sizes.outliers, by_outlier, sizes.outlier_rates[0], noise)
+    by_drift = evidence["drift"].along(baseline.drift_kernel)
     return replace(
         sizes,
-        national=_terms_step(design, sizes.national, np.outer(pull, pull), precision, noise),
-        shocks=_averaged(
-            sizes.shocks, shapes @ pull, (shapes @ precision * shapes).sum(axis=1), chance, noise
-        )[0],
+        national=_terms_step(design, sizes.national, evidence["terms"], noise),
+        shocks={
+            kind.name: _averaged(
+                sizes.shocks[kind.name], kind.by_variance(evidence[kind.name]), kind.chance, noise
+            )[0]
+            for kind in design.shocks
+        },
         outliers=outliers,
         outlier_rates=(_rate(are_outliers[frame.seen]), sizes.outlier_rates[1]),
-        drift=min(float(_resized(sizes.drift, *by_drift, priors.drift**2, _DRIFT_WEIGHT)), _MOST_DRIFT),
+        drift=min(float(_resized(sizes.drift, by_drift, priors.drift**2, _DRIFT_WEIGHT)), _MOST_DRIFT),
     )
 
 
 def _local_step(
-    baseline: Baseline, sizes: Variances, pull: FloatArray, precision: FloatArray, priors: Priors
+    baseline: Baseline, sizes: Variances, covariance: Covariance, pull: FloatArray, priors: Priors
 ) -> Variances:
     design, frame, noise = baseline.design, baseline.design.frame, _noise(baseline.design, sizes.local)
-    scale, own = frame.loading * np.sqrt(sizes.geos)[:, None], baseline.local()
-    scaled, summed = pull * scale, np.einsum("gs,gst,gt->st", scale, precision, scale)
-    information = precision.diagonal(axis1=1, axis2=2) * (scale * frame.swing) ** 2
-    outliers, are_outliers = _averaged(
-        sizes.local_outliers, scaled * frame.swing, information, sizes.outlier_rates[1], noise
+    scale, own, evidence = baseline.local_scale, covariance.own, covariance.own_evidence(pull)
+    by_outlier = evidence["outliers"].diagonal * (scale * frame.swing) ** 2
+    outliers, are_outliers = _averaged(sizes.local_outliers, by_outlier, sizes.outlier_rates[1], noise)
+    by_geo = evidence["terms"].along(own["terms"]) + evidence["outliers"].along(own["outliers"])
+    geos = sizes.geos * _resized(1.0, by_geo, 1.0, _GEO_WEIGHT)
+    by_effect, by_control = (
+        np.vecdot(evidence[name].earlier, own[name].later).sum(axis=1) for name in ("effects", "controls")
     )
-    squares = ((own @ pull[..., None])[..., 0] * pull).sum(axis=1)
-    geos = sizes.geos * _resized(1.0, squares, np.einsum("gst,gst->g", precision, own), 1.0, _GEO_WEIGHT)
-    effects, controls = (slope_evidence(x, pull, precision) for x in (baseline.effects, design.controls))
-    by_effects = (effects[0] ** 2).sum(), effects[1].sum()
-    by_controls = (controls[0] ** 2).sum(axis=1), controls[1].sum(axis=1)
+    terms = evidence["terms"]
+    all_geos = Gradient(
+        (terms.diagonal * scale**2).sum(axis=1), np.einsum("egkt,gt->ekt", terms.earlier, scale)
+    )
     return replace(
         sizes,
-        local=_terms_step(design, sizes.local, scaled.T @ scaled, summed, noise),
+        local=_terms_step(design, sizes.local, all_geos, noise),
         # A geo whose outcome never moves would otherwise look noiseless, and outweigh all the others.
         geos=np.maximum(geos, 0.02 * np.median(geos)),
         local_outliers=outliers,
         outlier_rates=(sizes.outlier_rates[0], _rate(are_outliers[frame.observed])),
-        geo_effects=float(_resized(sizes.geo_effects, *by_effects, priors.geo_spread**2, 1.0)),
-        geo_controls=_resized(sizes.geo_controls, *by_controls, noise, _USUAL_WEIGHT),
+        geo_effects=float(_resized(sizes.geo_effects, by_effect.sum(axis=1), priors.geo_spread**2, 1.0)),
+        geo_controls=_resized(sizes.geo_controls, by_control, noise, _USUAL_WEIGHT),
     )
 
 
-def slope_evidence(
-    columns: FloatArray, pull: FloatArray, precision: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """The score and the information of each geo's own coefficient on each column, shape (column, geo)."""
-    by_geo = columns.transpose(1, 0, 2)
-    return (columns * pull).sum(axis=2), (by_geo @ precision * by_geo).sum(axis=2).T
-
-
-def _terms_step(
-    design: BaselineDesign, variance: FloatArray, pulls: FloatArray, precision: FloatArray, noise: float
-) -> FloatArray:
-    kernels = design.kernels.reshape(len(variance), -1)
+def _terms_step(design: BaselineDesign, variance: FloatArray, evidence: Gradient, noise: float) -> FloatArray:
     usual = noise * np.array([term.usual for term in design.terms]) ** 2
-    squares, traces = np.stack([pulls.ravel(), precision.ravel()]) @ kernels.T
-    return _resized(variance, squares, traces, usual, _USUAL_WEIGHT)
+    return _resized(variance, design.by_variance(evidence), usual, _USUAL_WEIGHT)
 
 
 def _resized(
-    variance: FloatArray | float,
-    squares: FloatArray | float,
-    trace: FloatArray | float,
-    usual: FloatArray | float,
-    weight: float,
+    variance: FloatArray | float, evidence: FloatArray, usual: FloatArray | float, weight: float
 ) -> FloatArray:
     """The sum of a term's squared coefficients, over the number of them that the data determine."""
-    return np.asarray((variance**2 * squares + weight * usual) / (np.maximum(variance * trace, 0) + weight))
+    squares, trace = np.maximum(evidence, 0)
+    return np.asarray((variance**2 * squares + weight * usual) / (variance * trace + weight))
 
 
 def _rate(are_outliers: FloatArray) -> float:
@@ -159,19 +148,21 @@ def _rate(are_outliers: FloatArray) -> float:
 
 
 def _averaged(
-    variance: FloatArray, score: FloatArray, information: FloatArray, chance: FloatArray | float, noise: float
+    variance: FloatArray, evidence: FloatArray, chance: FloatArray | float, noise: float
 ) -> tuple[FloatArray, FloatArray]:
     """Each shock's next variance, and the chance that it is present.
 
     All shocks move at once, and neighbours can explain the same thing, so each goes only half of the way.
     """
-    information = np.maximum(information, 1e-9 / noise)
-    estimate = (score / information)[..., None]
-    error = np.maximum(1 / information - variance, 1e-3 * noise)[..., None]  # without the shock itself
-    options, present = noise * _SHOCK_SDS**2, np.broadcast_to(chance, score.shape)[..., None]
-    log_weight = np.log(np.concatenate([1 - present, present * _SHOCK_CHANCES], axis=-1))
-    log_weight = log_weight - 0.5 * (np.log(error + options) + estimate**2 / (error + options))
-    weight = np.exp(log_weight - log_weight.max(axis=-1, keepdims=True))
-    weight /= weight.sum(axis=-1, keepdims=True)
-    unshrunk = weight / (error + options)
-    return (variance + unshrunk @ options / unshrunk.sum(axis=-1)) / 2, 1 - weight[..., 0]
+    information = np.maximum(evidence[1], 1e-9 / noise)
+    squared_estimate = np.maximum(evidence[0], 0) / information**2
+    error = np.maximum(1 / information - variance, 1e-3 * noise)  # without the shock itself
+    options = noise * _SHOCK_SDS**2
+    spread = np.add.outer(options, error)
+    present = chance * np.ones(error.shape)
+    log_weight = np.log([1 - present, *np.multiply.outer(_SHOCK_CHANCES, present)])
+    log_weight -= 0.5 * (np.log(spread) + squared_estimate / spread)
+    weight = np.exp(log_weight - log_weight.max(axis=0))
+    weight /= weight.sum(axis=0)
+    unshrunk = weight / spread
+    return (variance + (unshrunk.T @ options).T / unshrunk.sum(axis=0)) / 2, 1 - weight[0]

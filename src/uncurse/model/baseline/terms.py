@@ -1,6 +1,6 @@
 """The terms of a baseline. Each is known but for its size, which is learned from the history."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.data.history import History
 from uncurse.model.baseline.calendar import events
+from uncurse.model.baseline.kernel import Gradient, Kernel
 from uncurse.model.baseline.timeframe import YEAR, Timeframe
 
 Part = Literal["noise", "trend", "calendar", "controls"]
@@ -27,7 +28,7 @@ class Term:
     Attributes
     ----------
     kernel
-        Its covariance, shape (period, period), at a size that moves the baseline by about 1.
+        Its covariance, at a size that moves the baseline by about 1.
     usual
         Its SD before the data are seen, as a multiple of the noise's.
     widening
@@ -38,7 +39,7 @@ class Term:
 
     name: str
     part: Part
-    kernel: FloatArray
+    kernel: Kernel
     usual: float
     widening: float
 
@@ -50,67 +51,73 @@ class Shocks:
     Attributes
     ----------
     shapes
-        How each moves the periods, shape (shock, period).
+        How they move the periods, shape (shape, period).
     chance
         That each is present, before the data are seen.
+    firsts, sizes
+        There is a shock for each shape and each of these periods. It starts there, at that size.
     """
 
     name: str
     part: Part
     shapes: FloatArray
     chance: FloatArray
+    firsts: IntArray = field(default_factory=lambda: np.zeros(1, np.int64))
+    sizes: FloatArray | float = 1.0
+
+    def kernel(self, variances: FloatArray) -> Kernel:
+        started = np.searchsorted(self.firsts, np.arange(self.shapes.shape[1]), side="right")
+        so_far = np.zeros((len(self.shapes), 1 + len(self.firsts)))
+        so_far[:, 1:] = np.cumsum(variances.reshape(len(self.shapes), -1) * self.sizes**2, axis=1)
+        return Kernel.columns(self.shapes, so_far[:, started])
+
+    def by_variance(self, gradient: Gradient) -> FloatArray:
+        """From a gradient in their kernel to one in each shock's variance, shape (..., shock)."""
+        between = np.add.reduceat(gradient.earlier * self.shapes, self.firsts, axis=-1)
+        onward = np.cumsum(between[..., ::-1], axis=-1)[..., ::-1] * self.sizes**2
+        return onward.reshape(*onward.shape[:-2], -1)
 
 
 def smooth_terms(frame: Timeframe, controls: FloatArray) -> list[Term]:
     """Noise, trend and season. Most come in proportion to the business's size; "steady" ones do not."""
     days, size, swing = frame.days, frame.size, frame.swing
+    mean, of = frame.seen / frame.seen.sum(), Kernel.columns
     terms = []
 
-    def add(name: str, part: Part, kernel: FloatArray, usual: float = 0.5, widening: float = 1.0) -> None:
-        seen = kernel[np.ix_(frame.seen, frame.seen)]
-        if (variance := seen.diagonal().mean() - seen.mean()) > 1e-12:
-            terms.append(Term(name, part, kernel / variance, usual, widening))
+    def add(name: str, part: Part, kernel: Kernel, usual: float = 0.5, widening: float = 1.0) -> None:
+        if (variance := mean @ (kernel.variances - kernel.times(mean))) > 1e-12:
+            terms.append(Term(name, part, kernel * (1 / variance), usual, widening))
 
-    def fading(within: float) -> FloatArray:
-        return np.outer(swing, swing) * np.exp(-np.abs(days[:, None] - days) / within)
+    def fading(within: float) -> Kernel:
+        return Kernel.fading(swing, days / within)
 
     def waves(position: FloatArray, cycle: float, harmonics: range, decay: float) -> FloatArray:
         order = np.array([k for k in harmonics if 2 * k * frame.period_days <= cycle])[:, None]
         angle = 2 * np.pi * order * position / cycle
         return np.concatenate([np.sin(angle), np.cos(angle)]) / np.tile(order, (2, 1)) ** decay
 
-    add("noise", "noise", np.diag(swing**2), usual=0.7)
-    add("steady noise", "noise", np.eye(len(days)), usual=0.3)
+    add("noise", "noise", Kernel.noise(swing**2), usual=0.7)
+    add("steady noise", "noise", Kernel.noise(np.ones(len(days))), usual=0.3)
     for within in (2, 9):
         if within > frame.period_days:
             add(f"noise that lasts {within} days", "noise", fading(within), usual=0.3)
     add("good and bad spells", "trend", fading(45), usual=0.3)
-    walked = np.cumsum(size**2)
-    add("wandering level", "trend", np.minimum.outer(walked, walked), widening=_WANDERING_WIDENING)
-    quarters = np.arange(0, days[-1], YEAR / 4)[:, None]
-    add(
-        "bending slope",
-        "trend",
-        _of(np.cumsum(size * (days > quarters), axis=1)),
-        widening=_WANDERING_WIDENING,
-    )
-    add("growth", "trend", _of(np.cumsum(size)[None]), widening=_BROAD_WIDENING)
+    walk = of(np.ones((1, len(days))), np.cumsum(size**2))
+    add("wandering level", "trend", walk, widening=_WANDERING_WIDENING)
+    bends = np.cumsum(size * (days > np.arange(0, days[-1], YEAR / 4)[:, None]), axis=1)
+    add("bending slope", "trend", of(bends), widening=_WANDERING_WIDENING)
+    add("growth", "trend", of(np.cumsum(size)[None]), widening=_BROAD_WIDENING)
     # Spend before the history is assumed, and the error of that assumption fades like a carry-over.
-    add("lead-in", "trend", _of(0.6 ** (days[None] / 7)), usual=0.05)
+    add("lead-in", "trend", of(0.6 ** (days[None] / 7)), usual=0.05)
     season = waves(days, YEAR, range(1, 4), 1.0)
-    add("season", "calendar", _of(season * size), widening=_BROAD_WIDENING)
-    add("steady season", "calendar", _of(season), usual=0.2)
-    add("peaks", "calendar", _of(waves(days, YEAR, range(4, 13), 0.5) * size), widening=_PEAK_WIDENING)
+    add("season", "calendar", of(season * size), widening=_BROAD_WIDENING)
+    add("steady season", "calendar", of(season), usual=0.2)
+    add("peaks", "calendar", of(waves(days, YEAR, range(4, 13), 0.5) * size), widening=_PEAK_WIDENING)
     of_month = (frame.edges - frame.edges.astype("datetime64[M]"))[:-1].astype(float)
-    add("days of the month", "calendar", _of(waves(of_month, YEAR / 12, range(1, 4), 0.5) * swing), usual=0.1)
-    add("weekdays", "calendar", _of(waves(days, 7, range(1, 4), 0.0) * swing), widening=_BROAD_WIDENING)
-    add("steady controls", "controls", _of(frame.shares @ controls * (size - size[frame.seen].mean())), 0.3)
+    add("days of the month", "calendar", of(waves(of_month, YEAR / 12, range(1, 4), 0.5) * swing), usual=0.1)
+    add("weekdays", "calendar", of(waves(days, 7, range(1, 4), 0.0) * swing), widening=_BROAD_WIDENING)
+    add("steady controls", "controls", of(frame.shares @ controls * (size - size[frame.seen].mean())), 0.3)
     return terms
-
-
-def _of(columns: FloatArray) -> FloatArray:
-    """The covariance of columns (column, period) with standard normal coefficients."""
-    return columns.T @ columns
 
 
 def shock_terms(frame: Timeframe, history: History) -> list[Shocks]:
@@ -126,11 +133,11 @@ def shock_terms(frame: Timeframe, history: History) -> list[Shocks]:
     launches = _launches(history)
     firsts = np.union1d(np.arange(2 * stride, n_periods, stride), launches)
     by_chance = _JUMPS_A_YEAR * min(1.0, stride * frame.period_days / YEAR)
-    jumps = (np.arange(n_periods) >= firsts[:, None]) * frame.size[firsts, None]
+    chances = np.where(np.isin(firsts, launches), _JUMP_AT_A_LAUNCH, by_chance)
     return [
         Shocks("holidays", "calendar", covered * frame.size, np.array([event.chance for event in known])),
         Shocks("recurring peaks", "calendar", peaks * frame.size, np.full(len(peaks), _RECURRING_PEAK)),
-        Shocks("jumps", "trend", jumps, np.where(np.isin(firsts, launches), _JUMP_AT_A_LAUNCH, by_chance)),
+        Shocks("jumps", "trend", np.ones((1, n_periods)), chances, firsts, frame.size[firsts]),
     ]
 
 

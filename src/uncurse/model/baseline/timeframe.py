@@ -1,7 +1,7 @@
 """A history's periods, and the size of the business in each, to which every baseline term is scaled."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Timeframe:
     """
 
     edges: DateArray
+    period_days: float
     unit: FloatArray
     outcome: FloatArray
     observed: BoolArray
@@ -39,25 +40,22 @@ class Timeframe:
         unit = np.abs(known).sum(axis=1) / counts
         unit = np.maximum(unit, 1e-6 * unit.max())
         outcome = np.where(observed, known, (known.sum(axis=1) / counts)[:, None]) / unit[:, None]
-        return cls(np.append(history.dates, history.cadence.after(history.dates, 1)), unit, outcome, observed)
+        edges = np.append(history.dates, history.cadence.after(history.dates, 1))
+        return cls(edges, history.period_days, unit, outcome, observed)
 
     @property
     def shares(self) -> FloatArray:
         """Each geo's share of the outcome."""
         return self.unit / self.unit.sum()
 
-    @property
+    @cached_property
     def seen(self) -> BoolArray:
         """The periods in which some outcome is known."""
         return np.asarray(self.observed.any(axis=0))
 
-    @property
+    @cached_property
     def days(self) -> FloatArray:
         return (self.edges[:-1] - self.edges[0]).astype(float)
-
-    @property
-    def period_days(self) -> float:
-        return float(np.diff(self.edges).astype(float).mean())
 
     @cached_property
     def size(self) -> FloatArray:
@@ -78,11 +76,20 @@ class Timeframe:
             self._level(self.outcome, self.observed.astype(float), _SIZE_DAYS) / self.size, 0.3, 3.0
         )
 
-    def smoothed(self, series: FloatArray, days: float, weight: FloatArray | float = 1.0) -> FloatArray:
+    def smoothed(self, series: FloatArray, days: float, weight: FloatArray | None = None) -> FloatArray:
         """A weighted running mean along the last axis, under a bell whose SD is `days`."""
-        kernel = _bell(len(self.days), max(days / self.period_days, 1.0))
-        weight = np.broadcast_to(weight, (*np.shape(weight)[:-1], len(kernel)))
-        return (series * weight) @ kernel / (weight @ kernel + 1e-300)
+        n_periods = len(self.days)
+        apart = np.abs(np.arange(1 - n_periods, n_periods)) / max(days / self.period_days, 1.0)
+        # The faint tails carry the nearest values across a long gap, and past the last outcome.
+        bell = np.exp(-0.5 * np.minimum(apart, 10) ** 2) + 1e-4 / (1 + apart) ** 6
+        if weight is None:
+            return filtered(series, bell) / filtered(np.ones(n_periods), bell)
+        # Far into a gap the weights are below the rounding of `filtered`, so these sums are made one by one.
+        both = np.array(np.broadcast_arrays(series * weight, weight))
+        totals = np.reshape(
+            [np.convolve(bell, row, "valid") for row in both.reshape(-1, n_periods)], both.shape
+        )
+        return np.asarray(totals[0] / (totals[1] + 1e-300))
 
     def mean(self, series: FloatArray) -> FloatArray:
         """Each geo's mean where the outcome is known, shape (..., geo, 1)."""
@@ -109,10 +116,9 @@ class Timeframe:
         return np.exp(level)
 
 
-@lru_cache(maxsize=6)
-def _bell(n_periods: int, width: float) -> FloatArray:
-    """The weight of each period in each other's running mean."""
-    apart = np.abs(np.arange(1 - n_periods, n_periods)) / width
-    # The faint tails carry the nearest values across a long gap, and past the last outcome.
-    bell = np.exp(-0.5 * np.minimum(apart, 10) ** 2) + 1e-4 / (1 + apart) ** 6
-    return np.lib.stride_tricks.sliding_window_view(bell, n_periods)[::-1].copy()
+def filtered(series: FloatArray, weights: FloatArray) -> FloatArray:
+    """Weighted sums along the last axis. `weights` are by lag, from `1 - n_periods` to `n_periods - 1`."""
+    n_periods = series.shape[-1]
+    length = 64 * -(-len(weights) // 64)  # the transform is slow at lengths with few factors
+    whole = np.fft.irfft(np.fft.rfft(series, length) * np.fft.rfft(weights, length), length)
+    return whole[..., n_periods - 1 : 2 * n_periods - 1]
