@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import builders
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +27,10 @@ def future(business):
 
 def means(forecast, part):
     return np.array([getattr(period, part).mean for period in forecast.periods])
+
+
+def gain_in_all(forecast):
+    return forecast.change_from_today.mean + forecast.change_after.mean
 
 
 def imported(**traits):
@@ -72,10 +77,31 @@ def test_every_way_to_give_a_plan_gives_its_forecast(model, plan, tmp_path):
     forecasts = [uncurse.forecast(model, given) for given in (plan, tmp_path / "plan.json", by_date, long)]
     forecasts += [uncurse.forecast(model, given, periods=26) for given in ("best", plan.spend)]
     assert [each.total.mean for each in forecasts] == pytest.approx([saved["forecast"]["mean"]] * 6)
-    # The uplift also has what carries over beyond the window.
     assert forecasts[0].change_from_today.mean == pytest.approx(plan.expected_uplift.mean, rel=0.05)
+    assert [gain_in_all(each) for each in forecasts] == pytest.approx([plan.in_sample_uplift] * 6)
+    promised = plan.expected_uplift.mean
+    assert [each.plan_uplift for each in forecasts] == [promised, promised, None, None, promised, None]
     today = uncurse.forecast(model, periods=26).total.mean
     assert forecasts[0].total.mean - today == pytest.approx(forecasts[0].change_from_today.mean)
+
+
+def test_a_cut_to_a_slow_channel_gains_more_within_the_window_than_in_all():
+    # Both are straight lines. The slow one returns 2, of which 1 arrives a week late; the quick one 3.
+    slow = builders.channel("slow", [100] * 60, Family.LINEAR, 1.0, weights=(1.0, 1.0))
+    quick = builders.channel("quick", [100] * 60, Family.LINEAR, 3.0)
+    lines = builders.model(slow, quick)
+    plan = uncurse.optimize(lines, periods=4, range=(0.5, 1.5))
+    found = uncurse.forecast(lines, plan)
+    assert plan.expected_uplift.mean == pytest.approx(4 * 50 * (3 - 2))
+    assert (found.change_from_today.mean, found.change_after.mean) == pytest.approx((250, -50))
+    assert "Carry-over after it adds -50.0, which makes +200 in all." in found._repr_html_()
+
+
+def test_the_gain_from_another_frequency_is_in_the_forecast():
+    model = imported(frequency=np.full((60, 2), 30.0))
+    plan = uncurse.optimize(model, periods=8, best_frequency=True, pool=False)
+    assert plan.in_sample_uplift > 0.1 * plan.current_response.mean
+    assert gain_in_all(uncurse.forecast(model, plan)) == pytest.approx(plan.in_sample_uplift)
 
 
 def test_a_plan_by_month_that_starts_later_with_a_new_channel(model):

@@ -9,13 +9,12 @@ from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
 from uncurse.model.fitted import FittedModel
 from uncurse.planning.problem import Problem
-from uncurse.planning.rollout import Rollout, rollout_of
+from uncurse.planning.rollout import Rollout, todays_rollout
 
 
 def record_of(problem: Problem, planned: Rollout) -> dict[str, Any]:
     """The plan and today's by period, their forecasts, and how the model behind them was fitted."""
-    assert problem.arms.current is not None
-    today = rollout_of(problem, problem.arms.current)
+    today = todays_rollout(problem)
     record = {
         "settings": problem.origin.settings.to_dict(),
         "dates": list(map(str, planned.dates)),

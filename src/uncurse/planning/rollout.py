@@ -29,6 +29,8 @@ class Rollout:
         By channel, shape (period,).
     media
         Draws of what all paid media add, carry-over from before the window included, shape (draw, period).
+    after
+        Draws of all that media add in the periods after the window, while carry-over lasts, shape (draw,).
     controls
         The future values of those controls that are known, shape (period,).
     """
@@ -37,6 +39,7 @@ class Rollout:
     dates: DateArray
     spend: Mapping[str, FloatArray]
     media: FloatArray
+    after: FloatArray
     controls: Mapping[str, FloatArray] = field(default_factory=dict)
 
     @property
@@ -78,14 +81,26 @@ def has_rollout(origin: Origin) -> bool:
 
 def rollout_of(problem: Problem, spend: FloatArray) -> Rollout:
     """Each channel's part is scaled to the planner's figure, so prices and pooling count as they do there."""
+    return _rolled_out(problem, spend, problem.task.surface.evaluate(spend)[0])
+
+
+def todays_rollout(problem: Problem) -> Rollout:
+    """Today's plan, which buys at today's frequencies where the problem's plans do not."""
+    assert problem.arms.current is not None, "a model knows today's plan"
+    assert problem.today_response is not None
+    return _rolled_out(problem, problem.arms.current, problem.today_response)
+
+
+def _rolled_out(problem: Problem, spend: FloatArray, by_arm: FloatArray) -> Rollout:
+    """`by_arm` is the response to `spend`, shape (draw, arm)."""
     model, arms, rules = problem.origin.source, problem.arms, rules_of(problem.settings)
     assert isinstance(model, MediaModel)
     calendar = Calendar(model, window_of(model, problem.settings, rules.channels if rules else {}))
     draws, n_periods = some_draws(model), len(calendar.dates)
     inside = slice(calendar.n_before, calendar.n_before + n_periods)
-    responses = arms.by_channel.total(problem.task.surface.evaluate(spend)[0])
+    responses = arms.by_channel.total(by_arm)
     known = {channel.name: channel for channel in model.channels}
-    money, media = {}, np.zeros((len(draws), n_periods))
+    money, media, after = {}, np.zeros((len(draws), n_periods)), np.zeros(len(draws))
     for name, response in zip(arms.by_channel.names, responses.T, strict=True):
         own = np.array(arms.channels) == name
         wanted = response[draws] + response.mean() - response[draws].mean()
@@ -102,8 +117,10 @@ def rollout_of(problem: Problem, spend: FloatArray) -> Rollout:
         scale = ratio(response[draws], added @ line.worth)
         scale *= ratio(wanted.mean(keepdims=True), response[draws].mean(keepdims=True))
         money[name] = bought.spend.sum(axis=1)
-        media += (anyway + added * scale[:, None])[:, inside]
-    return Rollout(model, calendar.dates, money, repeated(media))
+        arrived = anyway + added * scale[:, None]
+        media += arrived[:, inside]
+        after += arrived[:, inside.stop :].sum(axis=1)
+    return Rollout(model, calendar.dates, money, repeated(media), repeated(after))
 
 
 def arriving(line: Timeline, draws: IntArray, *, planned: bool = True) -> FloatArray:

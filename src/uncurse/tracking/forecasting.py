@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from uncurse.parallel import single_threaded_blas
 from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
 from uncurse.planning.results.plan import Plan
-from uncurse.planning.rollout import Rollout, rollout_of
+from uncurse.planning.rollout import Rollout, rollout_of, todays_rollout
 from uncurse.planning.scoring import by_arm
 from uncurse.planning.settings import Settings
 from uncurse.request import EVIDENCE, Request, merged
@@ -30,6 +31,9 @@ from uncurse.response.dates import cadence_of
 from uncurse.response.model import MediaModel
 from uncurse.tracking.future_table import date_column, rollout_from
 from uncurse.tracking.results import Forecast, ForecastPeriod, Observed
+
+if TYPE_CHECKING:
+    from uncurse.formats.saved_plans import TrackedPlan
 
 _BEST = "best"
 _CHOOSING = ("budget", "goal", "range", "objective", "holdout", "time_limit", "test_precision")
@@ -79,61 +83,84 @@ def forecast(
         )
     if asked.history:
         raise InputError("A forecast is of the future. Leave out --history; `explain` looks at the past.")
-    return _summary(*_rollouts(model, spend, asked), target, asked.level)
+    return _summary(_outlook(model, spend, asked), target, asked.level)
 
 
 def _opened(spend: Any, request: Request) -> Any:
     """A file as what it holds: a saved plan, a table by date, or totals."""
-    is_file = isinstance(spend, str | PathLike)
     if spend is None or isinstance(spend, Plan) or (isinstance(spend, str) and spend == _BEST):
         return spend
-    if (is_file and Path(spend).suffix.lower() == ".json") or (
-        isinstance(spend, Mapping) and "format" in spend
-    ):
+    if _is_saved_plan(spend):
         from uncurse.formats.saved_plans import TrackedPlan
         from uncurse.formats.saved_results import read_saved
 
         return read_saved(spend, TrackedPlan)
-    is_columns = isinstance(spend, Mapping) and all(np.ndim(values) == 1 for values in spend.values())
-    if ((is_file and not our_sheet(spend)) or hasattr(spend, "columns") or is_columns) and date_column(
-        table := request.side_table(spend)
-    ):
-        return table
+    if _is_own_table(spend):
+        table = request.side_table(spend)
+        if date_column(table):
+            return table
     return request.typed_plan(spend, None, "save it as a file of its own")
 
 
-def _rollouts(model: MediaModel, spend: Any, asked: Settings) -> tuple[str, Rollout, Rollout | None]:
-    """What the spend is called, its rollout, and that of today's plan if it is another."""
+def _is_saved_plan(spend: Any) -> bool:
+    if isinstance(spend, str | PathLike):
+        return Path(spend).suffix.lower() == ".json"
+    return isinstance(spend, Mapping) and "format" in spend
+
+
+def _is_own_table(spend: Any) -> bool:
+    """Whether the spend is a table that the user made, and not our workbook or totals by name."""
+    if isinstance(spend, str | PathLike):
+        return not our_sheet(spend)
+    if isinstance(spend, Mapping):
+        return all(np.ndim(values) == 1 for values in spend.values())
+    return hasattr(spend, "columns")
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """What a spend is called, and its rollout.
+
+    Attributes
+    ----------
+    today
+        The rollout of today's plan, if that is another.
+    promised
+        The expected uplift, if the spend is that of an optimized plan.
+    """
+
+    name: str
+    rollout: Rollout
+    today: Rollout | None = None
+    promised: float | None = None
+
+
+def _outlook(model: MediaModel, spend: Any, asked: Settings) -> _Outlook:
+    if spend is None:
+        _refuse(asked, _CHOOSING, "today's plan")
+        return _Outlook("today's plan", todays_rollout(Problem.of(model, asked)))
     if isinstance(spend, Table):
         _refuse(asked, Settings.names(), "the table's dates and spend")
         typed = rollout_from(spend, model)
         problem = Problem.of(model, Settings(periods=len(typed.dates), start=str(typed.dates[0]), pool=False))
-        return "the spend given", typed, rollout_of(problem, _today(problem))
-    if spend is None:
-        _refuse(asked, _CHOOSING, "today's plan")
-        problem = Problem.of(model, asked)
-        return "today's plan", rollout_of(problem, _today(problem)), None
-    if isinstance(spend, str):
-        name, problem = "the best plan", Problem.of(model, asked)
-        amounts = np.array(list(best_plan(problem).spend.values()))
-    elif isinstance(spend, TypedPlan):
+        return _Outlook("the spend given", typed, todays_rollout(problem))
+    if isinstance(spend, TypedPlan):
         _refuse(asked, _CHOOSING, "the spend given")
-        name, problem = (
-            "the spend given",
-            Problem.of(model, Settings.of({"by": spend.by} | asked.given())),
-        )
+        problem = Problem.of(model, Settings.of({"by": spend.by} | asked.given()))
         amounts = by_arm(problem.arms, spend.labels, spend.amounts)
-    else:
-        _refuse(asked, Settings.names(), "a plan")
-        name, problem = "the plan", Problem.of(model, _as_planned(spend, model, asked))
-        labels = [tuple(filter(None, (arm.channel, arm.geo, arm.period))) for arm in spend.channels]
-        amounts = by_arm(problem.arms, labels, [arm.spend for arm in spend.channels])
-    return name, rollout_of(problem, amounts), rollout_of(problem, _today(problem))
+        return _Outlook("the spend given", rollout_of(problem, amounts), todays_rollout(problem))
+    if isinstance(spend, str):
+        problem = Problem.of(model, asked)
+        return _of_plan("the best plan", best_plan(problem), problem)
+    _refuse(asked, Settings.names(), "a plan")
+    return _of_plan("the plan", spend, Problem.of(model, _as_planned(spend, model, asked)))
 
 
-def _today(problem: Problem) -> FloatArray:
-    assert problem.arms.current is not None, "a model knows today's plan"
-    return problem.arms.current
+def _of_plan(name: str, plan: "Plan | TrackedPlan", problem: Problem) -> _Outlook:
+    labels = [tuple(filter(None, (arm.channel, arm.geo, arm.period))) for arm in plan.channels]
+    amounts = by_arm(problem.arms, labels, [arm.spend for arm in plan.channels])
+    promised = plan.expected_uplift.mean if plan.expected_uplift else None
+    return _Outlook(name, rollout_of(problem, amounts), todays_rollout(problem), promised)
 
 
 def _refuse(asked: Settings, names: Any, spend: str) -> None:
@@ -141,7 +168,7 @@ def _refuse(asked: Settings, names: Any, spend: str) -> None:
         raise InputError(f"{flag_of(unused[0])} has no bearing on a forecast of {spend}. Leave it out.")
 
 
-def _as_planned(plan: Any, model: MediaModel, asked: Settings) -> Settings:
+def _as_planned(plan: "Plan | TrackedPlan", model: MediaModel, asked: Settings) -> Settings:
     """The settings that shaped a plan's curves, with its window placed on this model's dates."""
     if isinstance(plan, Plan):
         given, dates = plan.origin.settings.given(), plan.context.dates
@@ -163,9 +190,8 @@ def _as_planned(plan: Any, model: MediaModel, asked: Settings) -> Settings:
     return Settings.of({n: v for n, v in given.items() if n not in _CHOOSING} | window | asked.given())
 
 
-def _summary(
-    name: str, rollout: Rollout, today: Rollout | None, target: float | None, level: float
-) -> Forecast:
+def _summary(outlook: _Outlook, target: float | None, level: float) -> Forecast:
+    rollout, today = outlook.rollout, outlook.today
     model, media, baseline, outcome = rollout.model, rollout.media, rollout.baseline, rollout.outcome
     n_periods, spend = len(rollout.dates), np.sum(list(rollout.spend.values()), axis=0)
 
@@ -185,13 +211,15 @@ def _summary(
     )
     past = _past(model)
     return Forecast(
-        plan=name,
+        plan=outlook.name,
         spend=float(spend.sum()),
         total=total,
         baseline=None if baseline is None else in_total(baseline),
         media=in_total(media),
         is_media_only=outcome is None,
         change_from_today=in_total(media - today.media) if today else None,
+        change_after=Estimate.of(rollout.after - today.after, level) if today else None,
+        plan_uplift=outlook.promised,
         year_before=_year_before(rollout, past),
         target=None if target is None else float(target),
         prob_reaching=None if target is None else float(np.mean(total.draws >= target)),

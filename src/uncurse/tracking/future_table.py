@@ -35,7 +35,7 @@ def rollout_from(table: Table, model: MediaModel) -> Rollout:
     roles = model.history.roles if isinstance(model, FittedModel) else {}
     rows = _Rows(table, period, _geos(table, model, roles.get("geo", ())), len(model.geos) or 1)
     calendar, draws = Calendar(model, Window(periods=len(dates), start=dates[0])), some_draws(model)
-    money, media = {}, np.zeros((len(draws), len(dates)))
+    money, media, after = {}, np.zeros((len(draws), len(dates))), np.zeros(len(draws))
     for channel in model.channels:
         usual = _usual_purchase(model, channel)
         members = roles.get(GROUP, ()) if channel.name == GROUP and not table.find(GROUP) else ()
@@ -46,9 +46,11 @@ def rollout_from(table: Table, model: MediaModel) -> Rollout:
         frequency = calendar.flighting(channel, by_geo=False).following(np.ones(len(dates))).frequency
         line = calendar.timeline(channel, bought, frequency, np.zeros(1))
         money[channel.name] = spend.sum(axis=1)
-        media += arriving(line, draws)[:, calendar.n_before :][:, : len(dates)]
+        arrived = arriving(line, draws)
+        media += arrived[:, calendar.n_before : line.end]
+        after += arrived[:, line.end :].sum(axis=1)
     controls = rows.controls(model) if isinstance(model, FittedModel) else {}
-    return Rollout(model, dates, money, repeated(media), controls)
+    return Rollout(model, dates, money, repeated(media), repeated(after), controls)
 
 
 def _require_lined_up(dates: DateArray, model: MediaModel, name: str) -> None:

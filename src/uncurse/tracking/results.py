@@ -55,8 +55,12 @@ class Forecast(_Tracked):
         Over all `periods`: the outcome, what it would be without paid media, and what they add.
     is_media_only
         True for an imported model, which holds no baseline. `total` is then media's part.
-    change_from_today
-        What this spend adds to the total, against today's plan. Carry-over after the window is not in it.
+    change_from_today, change_after
+        What this spend adds against today's plan: to the total, and by carry-over after the window. The
+        second is negative where money moves from slow channels to quick ones.
+    plan_uplift
+        The expected uplift of an optimized plan. It counts both changes, less any discounting, on draws that
+        did not choose the plan.
     year_before
         The actual outcome of the same periods a year earlier, where the history has them all.
     prob_reaching
@@ -70,6 +74,8 @@ class Forecast(_Tracked):
     media: Estimate
     is_media_only: bool
     change_from_today: Estimate | None
+    change_after: Estimate | None
+    plan_uplift: float | None
     year_before: float | None
     target: float | None
     prob_reaching: float | None

@@ -17,7 +17,7 @@ def document(forecast: Forecast) -> Document:
         Figure(f"Expected {subject}", forecast.total),
         Figure(f"Chance of reaching {amount(forecast.target or 0)}", forecast.prob_reaching, CHANCE),
         Figure("From media", None if forecast.is_media_only else forecast.media),
-        Figure("Against today's plan", forecast.change_from_today, SIGNED),
+        Figure("Against today's plan", forecast.change_from_today, SIGNED, "within the window"),
         Figure("Spend", forecast.spend),
     ]
 

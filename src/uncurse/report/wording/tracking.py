@@ -2,6 +2,7 @@
 
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
+from uncurse.report.grid import SIGNED
 from uncurse.report.numbers import a_chance, amount, day, span
 from uncurse.report.wording.geo_tests import counted
 from uncurse.spoken import Spoken
@@ -51,15 +52,32 @@ def outlook(forecast: Forecast) -> tuple[list[str], list[str]]:
             f"Spend of {amount(forecast.spend)} brings {_figures(forecast.media, forecast)} of it, and "
             f"{amount(forecast.baseline.mean)} would come anyway."
         )
-    if forecast.change_from_today:
-        change = _figures(forecast.change_from_today, forecast, signed=True)
-        details.append(f"Against today's plan that is {change}, within the window.")
+    details += _against_today(forecast)
     if forecast.year_before and forecast.year_before > 0:
         growth = forecast.total.mean / forecast.year_before - 1
         details.append(
             f"A year earlier it was {amount(forecast.year_before)}, so the change is {growth:+z.1%}."
         )
     return answer, details
+
+
+def _against_today(forecast: Forecast) -> list[str]:
+    """The gain within the window, and the steps from there to the plan's own figure."""
+    within, after, promised = forecast.change_from_today, forecast.change_after, forecast.plan_uplift
+    if within is None or after is None:
+        return []
+    in_all = within.mean + after.mean
+    sentence = f"Against today's plan that is {_figures(within, forecast, signed=True)}, within the window."
+    if SIGNED.show(in_all) != SIGNED.show(within.mean):
+        sentence += (
+            f" Carry-over after it adds {SIGNED.show(after.mean)}, which makes {SIGNED.show(in_all)} in all."
+        )
+    if promised is not None and SIGNED.show(promised) != SIGNED.show(in_all):
+        sentence += (
+            f" The plan expects {SIGNED.show(promised)}, as valued when it was made: on draws that did not "
+            "choose it, and less any discounting."
+        )
+    return [sentence]
 
 
 def causes(found: Explanation) -> tuple[list[str], list[str]]:
