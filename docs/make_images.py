@@ -1,4 +1,4 @@
-"""Take the manual's two pictures from the example history: `python -m docs.make_images`."""
+"""Take the manual's two pictures from the example export: `python -m docs.make_images`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,7 +7,7 @@ import uncurse
 from benchmarks.planner import SETTLED, chromium, planner
 
 DOCS = Path(__file__).parent
-HISTORY = DOCS.parent / "examples" / "history.csv"
+HISTORY = DOCS.parent / "examples" / "export.csv"
 
 
 def picture_of_page(browser, folder):
@@ -28,7 +28,7 @@ def picture_of_planner(browser, folder):
         page.click("text=Fit the model")
         page.click("text=See the plan")
         page.wait_for_selector(SETTLED)
-        page.locator("#channels select").nth(1).select_option("current")
+        page.locator("#channels select").first.select_option("current")
         page.wait_for_selector(SETTLED)
         page.wait_for_selector("#forecast:not([aria-busy]) .tiles")
         rules = page.locator("#rules").bounding_box()
