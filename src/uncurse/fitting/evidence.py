@@ -10,7 +10,7 @@ from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.history import History
 from uncurse.fitting.demand import is_tied_to_sales, signs_of_demand, untied
 from uncurse.fitting.lifts import candidate_lifts
-from uncurse.fitting.media import MediaSeries, lags_of, series_of, unit_return
+from uncurse.fitting.media import MediaSeries, lags_of, media_series, unit_return
 from uncurse.fitting.sampling.records import Beliefs, Evidence, Guide
 from uncurse.model.baseline.baseline import BaselineDesign
 from uncurse.model.baseline.covariance import Covariance
@@ -18,7 +18,6 @@ from uncurse.model.bias import HABITS, biases
 from uncurse.model.forms import Forms
 from uncurse.model.lift_tests import variance_today
 from uncurse.model.settings import FitSettings
-from uncurse.parallel import in_order
 
 _RANGE_IN_SDS = 2 * NormalDist().inv_cdf(0.95)
 _LEVEL_DAYS = 182.0
@@ -60,9 +59,9 @@ class Inputs:
                 (name, untied(x) if flat else x) for (name, x), flat in zip(series.items(), tied, strict=True)
             ]
 
-        media = in_order(lambda named: series_of(*named, history, design.frame, forms), shown(history.media))
+        media = media_series(shown(history.media), history, design.frame, forms)
         signs = [signs_of_demand(x, design.frame) for _, x in shown({**history.spend, **history.organic})]
-        return cls(history, settings, design, forms, tuple(media), np.array(tied), np.array(signs))
+        return cls(history, settings, design, forms, media, np.array(tied), np.array(signs))
 
     @cached_property
     def is_paid(self) -> BoolArray:
