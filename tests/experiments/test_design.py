@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import builders
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,6 +120,27 @@ def test_geos_kept_on_todays_plan_measure_the_plans_uplift():
 
 
 @pytest.mark.parametrize(
+    ("unit", "periods", "days"),
+    [("D", 31, 31), ("D", 92, 92), ("W", 14, 98), ("M", 4, 122), ("M", None, 365)],
+)
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_holdout_gets_the_part_of_the_plan_that_falls_in_its_days(unit, periods, days, has_record):
+    channels = (builders.root(name, height, [100] * 27) for name, height in (("tv", 8), ("search", 6)))
+    plan = uncurse.optimize(builders.model(*channels, unit=unit), periods=periods).to_dict()
+    design = uncurse.design(PAST, 4, plan=plan if has_record else plan | {"record": None})
+    expected = plan["current_budget"] * 28 / days * design.cells[0].share
+    assert design.table().spend.sum() == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"periods": 1}, "too short"), ({"history": True}, "replays")]
+)
+def test_a_plan_whose_length_is_not_known_is_not_tested(options, message):
+    with pytest.raises(uncurse.InputError, match=message):
+        uncurse.design(PAST, 4, plan=uncurse.optimize(builders.problem_p(), **options))
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"periods": 0}, "whole number"),
@@ -129,6 +151,7 @@ def test_geos_kept_on_todays_plan_measure_the_plans_uplift():
         ({"must_treat": "geo 01", "never_treat": "geo 01"}, "also barred"),
         ({"spend": 5, "roas": 2}, "one of them"),
         ({"max_cost": -1}, "above zero"),
+        ({"kind": "heavy-up", "spend": -5}, "no heavy-up"),
         ({"kind": "sideways"}, "Unknown `kind`"),
         ({"plan": {"channels": 3}}, "cannot be used as a plan"),
         ({"plan": "absent.json"}, "Cannot read"),

@@ -19,7 +19,7 @@ from uncurse.names import figure, listed
 from uncurse.parallel import single_threaded_blas
 
 if TYPE_CHECKING:
-    from uncurse.formats.saved_results import SavedPlan
+    from uncurse.formats.saved_plans import SavedPlan
 
 
 @naming_keywords
@@ -52,7 +52,8 @@ def design(panel: Any, periods: int, **options: Any) -> Design:
     ground.check()
     plan = None
     if given.plan is not None:
-        from uncurse.formats.saved_results import SavedPlan, read_saved  # pydantic is slow to import
+        from uncurse.formats.saved_plans import SavedPlan  # pydantic is slow to import
+        from uncurse.formats.saved_results import read_saved
 
         plan = read_saved(given.plan, SavedPlan)
     return _without_model(ground, plan, given) if given.model is None else _by_model(ground, plan, given)

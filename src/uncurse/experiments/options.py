@@ -80,6 +80,10 @@ class DesignOptions(PanelOptions):
             raise InputError("--spend, --roas and --model each set the size of the test. Give one of them.")
         if self.kind:
             self.put("kind", match(self.kind.replace("_", "-"), ("go-dark", "heavy-up"), kind="--kind value"))
+            if self.kind == "heavy-up" and (self.spend or 0) < 0:
+                raise InputError(
+                    "A negative --spend is money withheld, which is no heavy-up. Leave out --kind."
+                )
         elif self.spend:
             self.put("kind", "go-dark" if self.spend < 0 else "heavy-up")
 

@@ -103,7 +103,8 @@ def typed(panel: Panel, given: LiftOptions) -> Protocol:
 
 def designed(panel: Panel, given: LiftOptions) -> Protocol:
     """A later `start` moves the whole test."""
-    from uncurse.formats.saved_results import SavedDesign, read_saved  # pydantic is slow to import
+    from uncurse.formats.saved_geo_tests import SavedDesign  # pydantic is slow to import
+    from uncurse.formats.saved_results import read_saved
 
     saved = read_saved(given.design, SavedDesign)
     if not saved.cells:

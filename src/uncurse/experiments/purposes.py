@@ -17,7 +17,7 @@ from uncurse.experiments.results import TODAY
 
 if TYPE_CHECKING:
     from uncurse.experiments.worth import Appraiser, Trial
-    from uncurse.formats.saved_results import SavedPlan
+    from uncurse.formats.saved_plans import SavedPlan
 
 _MOST_CELLS = 5
 

@@ -1,22 +1,15 @@
-"""The parts of a saved plan, and of a geo test's reading, that a forecast or a review builds on."""
+"""The parts of a saved plan that a geo test, a forecast or a review builds on."""
 
 import datetime
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uncurse.data.history import LiftTest
-from uncurse.formats.saved_results import SavedPart, SavedPlan
-from uncurse.inference.estimate import Estimate
+from uncurse.errors import InputError
+from uncurse.formats.saved_results import SavedEstimate, SavedPart
 
-
-class SavedEstimate(SavedPart):
-    mean: float
-    low: float
-    high: float
-
-    def times(self, factor: float) -> Estimate:
-        return Estimate(self.mean * factor, self.low * factor, self.high * factor)
+_YEAR = 365.0  # days; the window of a plan that gives no --periods
 
 
 class _Arm(SavedPart):
@@ -28,10 +21,6 @@ class _Arm(SavedPart):
     marginal_roas: SavedEstimate
     bound_by: str | None = None
     shared_rule: str | None = None
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(label for label in (self.channel, self.geo, self.period) if label is not None)
 
 
 class _Window(SavedPart):
@@ -68,11 +57,11 @@ class Record(SavedPart):
         return self
 
 
-class TrackedPlan(SavedPart):
-    """Plans that were saved by earlier versions have no `record`."""
+class SavedPlan(SavedPart):
+    """Plans of several brands or under a log link, and those of earlier versions, have no `record`."""
 
-    verb: ClassVar[str] = SavedPlan.verb
-    needs: ClassVar[str] = SavedPlan.needs
+    verb: ClassVar[str] = "plan"
+    needs: ClassVar[str] = ", from a model with dates and today's spend"
 
     channels: list[_Arm] = Field(min_length=1)
     window: _Window
@@ -93,6 +82,29 @@ class TrackedPlan(SavedPart):
     def new_channels(self) -> list[str]:
         return [name for name, rule in self.rules.get("channels", {}).items() if {"roas", "like"} & set(rule)]
 
+    @property
+    def days(self) -> float:
+        """The window's length. Its dates are those on which its first and its last period start."""
+        if self.settings.get("history"):
+            raise InputError("This plan replays the past, so it cannot be tested. Plan without --history.")
+        n_periods = len(self.record.dates) if self.record else self.settings.get("periods")
+        if not isinstance(n_periods, int):
+            return _YEAR
+        if n_periods < 2 or self.window.last <= self.window.first:
+            raise InputError("A plan of one period is too short to test. Plan for more --periods.")
+        return (self.window.last - self.window.first).days * n_periods / (n_periods - 1)
+
+    def totals(self, field: Literal["spend", "current_spend"]) -> dict[str, float]:
+        """By channel."""
+        totals: dict[str, float] = {}
+        for arm in self.channels:
+            totals[arm.channel] = totals.get(arm.channel, 0.0) + getattr(arm, field)
+        return totals
+
+
+class TrackedPlan(SavedPlan):
+    """A plan whose outcome can be forecast and reviewed."""
+
     @model_validator(mode="after")
     def _of_one_model(self) -> Self:
         if " brands, from " in self.source:
@@ -101,14 +113,3 @@ class TrackedPlan(SavedPart):
         if self.record and not set(self.record.spend) == set(self.record.current_spend) == names:
             raise ValueError("its record names other channels")
         return self
-
-
-class SavedLift(SavedPart):
-    verb: ClassVar[str] = "lift"
-
-    start: datetime.date
-    end: datetime.date
-    plan_uplift: SavedEstimate | None
-    outcome: str
-    level: float = Field(gt=0, lt=1)
-    warnings: list[str] = Field(default_factory=list)

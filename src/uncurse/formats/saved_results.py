@@ -1,15 +1,15 @@
-"""The parts of a saved design and of a saved plan that a geo test builds on."""
+"""Reading back a result that was saved as JSON."""
 
-import datetime
 import json
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from uncurse.errors import InputError
+from uncurse.inference.estimate import Estimate
 
 
 class SavedPart(BaseModel):
@@ -18,62 +18,16 @@ class SavedPart(BaseModel):
     needs: ClassVar[str] = ""
 
 
-class SavedCell(SavedPart):
-    channel: str | None = None
-    geos: list[str] = Field(min_length=1)
-    spend: float | None = None
-    promised_lift: float | None = None
-
-
-class SavedDesign(SavedPart):
-    verb: ClassVar[str] = "design"
-
-    periods: int = Field(gt=0)
-    control: list[str]
-    cells: list[SavedCell]
-    start: datetime.date | None = None
-    end: datetime.date | None = None
-    cooldown: int = Field(0, ge=0)
-    cadence: str | None = None
-    chosen_until: datetime.date | None = None
-    coverage: float = Field(1.0, gt=0, le=1)
-
-
-class _Arm(SavedPart):
-    channel: str
-    spend: float
-    current_spend: float
-
-
-class _Window(SavedPart):
-    first: datetime.date
-    last: datetime.date
-
-
-class _Mean(SavedPart):
+class SavedEstimate(SavedPart):
     mean: float
+    low: float
+    high: float
 
+    def estimate(self) -> Estimate:
+        return self.times(1)
 
-class SavedPlan(SavedPart):
-    verb: ClassVar[str] = "plan"
-    needs: ClassVar[str] = ", from a model with dates and today's spend"
-
-    channels: list[_Arm]
-    window: _Window
-    expected_uplift: _Mean
-
-    @property
-    def days(self) -> float:
-        """The window's length. Its dates are those of its first and last period, whose length they show."""
-        between = (self.window.last - self.window.first).days
-        is_monthly = between > 27 and abs(between / 30.44 - round(between / 30.44)) < 0.1
-        return between + (7 if between % 7 == 0 else 30.44 if is_monthly else 1)
-
-    def totals(self, field: str) -> dict[str, float]:
-        totals: dict[str, float] = {}
-        for arm in self.channels:
-            totals[arm.channel] = totals.get(arm.channel, 0.0) + getattr(arm, field)
-        return totals
+    def times(self, factor: float) -> Estimate:
+        return Estimate(self.mean * factor, self.low * factor, self.high * factor)
 
 
 Saved = TypeVar("Saved", bound=SavedPart)

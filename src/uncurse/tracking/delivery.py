@@ -6,7 +6,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray, ratio
 from uncurse.errors import InputError
-from uncurse.formats.saved_plans import SavedLift
+from uncurse.formats.saved_geo_tests import SavedLift
 from uncurse.inference.estimate import Estimate
 from uncurse.model.effects import multiplier_of
 from uncurse.names import folded

@@ -8,7 +8,8 @@ import numpy as np
 
 from uncurse.errors import InputError, naming_keywords
 from uncurse.fitting.options import FitOptions
-from uncurse.formats.saved_plans import SavedLift, TrackedPlan
+from uncurse.formats.saved_geo_tests import SavedLift
+from uncurse.formats.saved_plans import TrackedPlan
 from uncurse.formats.saved_results import read_saved
 from uncurse.inference.estimate import Estimate
 from uncurse.model.national import national
@@ -50,7 +51,7 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
     outcome = national(case.model.history).outcome[case.passed, 0]
     record, actual, is_whole = saved.record, float(np.nansum(outcome)), not np.isnan(outcome).any()
     forecast = (
-        record.forecast_so_far[case.n_passed - 1].times(1)
+        record.forecast_so_far[case.n_passed - 1].estimate()
         if record and record.forecast and is_whole
         else None
     )
@@ -64,7 +65,7 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
     return Review(
         finding=finding,
         promised=promised,
-        promised_in_full=saved.expected_uplift.times(1),
+        promised_in_full=saved.expected_uplift.estimate(),
         delivered=by_holdout or by_model,
         rests_on="holdout" if by_holdout else "model",
         delivered_by_model=by_model,
@@ -118,7 +119,7 @@ def _periods(case: Since, outcome: list[float]) -> tuple[ReviewedPeriod, ...]:
             float(planned[i]),
             float(spent[i]),
             None if math.isnan(actual) else actual,
-            forecast[i].times(1) if forecast else None,
+            forecast[i].estimate() if forecast else None,
         )
         for i, actual in enumerate(outcome)
     )
