@@ -5,6 +5,7 @@ import pytest
 from fitting.exports import CHANNELS, read, refusal, regions, said, shop, wobble
 
 from uncurse.errors import InputError
+from uncurse.formats.histories.channel_names import find_channel
 
 CAUSED = {
     "wareneinsatz": lambda f: 0.4 * f.revenue * wobble(f, 0.01),
@@ -159,3 +160,11 @@ def test_the_outcome_may_be_a_sum_or_difference():
 def test_a_bad_reading_option_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         read(regions(), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("TV", "tv_spend"), ("tv cost", "tv_spend"), ("radio_spend", "Radio"), ("video_views_spend", None)],
+)
+def test_a_channel_is_found_with_or_without_its_word_for_money(name, meant):
+    assert find_channel(name, ["tv_spend", "tv_regional_spend", "Radio", "video_reach_spend"]) == meant

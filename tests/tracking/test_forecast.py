@@ -142,12 +142,24 @@ def test_an_imported_model_gives_medias_part():
         (lambda t: t.assign(date=t["date"] - pd.Timedelta(days=7)), "history runs to 2023-12-25"),
         (lambda t: t.drop(index=110), "no row for 2024-02-12"),
         (lambda t: t.rename(columns={"tv_spend": "telly"}), "no spend for the model's channel 'tv_spend'"),
+        (lambda t: t.rename(columns={"tv_spend": "tv_impressions"}), "no spend for the model's channel"),
         (lambda t: t.assign(tv_spend=-1), "negative"),
     ],
 )
 def test_a_table_that_does_not_fit_the_model_is_refused(model, future, change, message):
     with pytest.raises(InputError, match=message):
         uncurse.forecast(model, change(future))
+
+
+def test_a_row_per_channel_is_read_as_in_the_history_and_each_keeps_its_own_impressions(business):
+    wide = business.with_spend({}, 4).rename(columns={"tv_spend": "tv", "radio_spend": "radio"})
+    long = wide.melt(["date", "revenue", "price"], var_name="platform", value_name="cost")
+    long["impressions"] = 50 * long["cost"]
+    is_past = long["date"] <= wide["date"][103]
+    model = uncurse.fit(long[is_past], draws=100, chains=2)
+    assert set(model.history.exposure) == {"tv", "radio"}
+    by_money = uncurse.forecast(model, wide[104:]).media.mean
+    assert uncurse.forecast(model, long[~is_past]).media.mean == pytest.approx(by_money)
 
 
 def test_options_without_a_bearing_are_refused(model, plan):

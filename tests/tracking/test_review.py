@@ -89,6 +89,13 @@ def test_a_return_that_left_its_range_is_shown_and_a_rule_keeps_its_channel(save
     assert review.remainder.spend["tv_spend"] == review.remainder.planned["tv_spend"]
 
 
+@pytest.mark.parametrize("column", ["tiktok_cost", "v_spend"])
+def test_spend_on_a_channel_that_started_since_is_counted(saved, followed, column):
+    started = followed.assign(**{column: np.where(followed.index > 104, 20.0 + followed.index % 7, 0)})
+    review = uncurse.review(saved, started, draws=100)
+    assert review.spent == pytest.approx(review.planned + started[column].sum())
+
+
 def test_a_plan_without_a_record_gets_all_but_the_forecast(business, refitted):
     """The file was saved by the first release, from this business's first two years."""
     path = Path(__file__).with_name("plan_without_record.json")

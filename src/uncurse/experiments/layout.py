@@ -13,7 +13,7 @@ from uncurse.experiments.dynamics import YEAR
 from uncurse.experiments.geos import Stretch, named, require_evidence, require_past
 from uncurse.experiments.power import Precision, choose_geos, choosing_periods, measure
 from uncurse.experiments.shares import recent_size
-from uncurse.experiments.spend_change import column_for
+from uncurse.formats.histories.channel_names import find_channel
 from uncurse.names import listed
 
 
@@ -104,7 +104,7 @@ class Ground:
 
     def usual_spend(self, channel: str | None) -> FloatArray | None:
         """What each geo would spend on a channel over the test, at its recent level, if the panel says."""
-        if not channel or not (column := column_for(channel, self.panel)):
+        if not channel or not (column := find_channel(channel, self.panel.spend)):
             return None
         usual = recent_size(self.panel.spend[column][: self.start], self.panel.period_days) * self.periods
         return usual if usual.any() else None

@@ -9,10 +9,9 @@ from uncurse.errors import InputError
 from uncurse.experiments.gaps import filled
 from uncurse.experiments.geos import names_in
 from uncurse.experiments.worth import Appraiser
-from uncurse.formats.histories.vocabulary import stem
+from uncurse.formats.histories.channel_names import channel_named
 from uncurse.formats.loading import load_model
 from uncurse.model.fitted import FittedModel
-from uncurse.names import match
 from uncurse.response.model import MediaModel
 
 _FEWEST_DRAWS = 100
@@ -54,11 +53,10 @@ def coverage_of(panel: Panel, model: MediaModel) -> float:
 
 
 def positions(channels: Any, appraiser: Appraiser) -> list[int]:
-    """Where the channels asked for stand among the model's. "tv" will do for "tv_spend"."""
+    """Where the channels asked for stand among the model's."""
     found, known = [], appraiser.channels
     for asked in names_in(channels, (), kind="channel"):
-        alike = [name for name in known if stem(name) == stem(asked)]
-        name = alike[0] if len(alike) == 1 else match(asked, known, kind="channel")
+        name = channel_named(asked, known)
         if not appraiser.usual[known.index(name)]:
             raise InputError(f"{name!r} has no spend in the test's periods. Choose others with --start.")
         found.append(known.index(name))

@@ -14,7 +14,8 @@ from uncurse.experiments.geos import Stretch, geos_in, named, require_evidence, 
 from uncurse.experiments.options import LiftOptions
 from uncurse.experiments.protocol import Protocol, Treatment, designed, typed
 from uncurse.experiments.results import TODAY, Lift, Period, Reading
-from uncurse.experiments.spend_change import column_for, spend_change, tested_channel
+from uncurse.experiments.spend_change import spend_change, tested_channel
+from uncurse.formats.histories.channel_names import find_channel
 from uncurse.formats.panels import read_panel
 from uncurse.inference.estimate import Estimate, require_level
 from uncurse.names import figure, listed
@@ -105,7 +106,7 @@ def _with_spend(
         name: spend_change(spend, panel, protocol.test, cell.geos, protocol.control, stretch.share)
         for name, spend in panel.spend.items()
     }
-    column = column_for(cell.channel, panel) if cell.channel else tested_channel(changes)
+    column = find_channel(cell.channel, panel.spend) if cell.channel else tested_channel(changes)
     channel, spend = cell.channel or column, cell.spend
     if spend is None and column:
         change, usual = changes[column]

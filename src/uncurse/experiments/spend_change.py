@@ -5,7 +5,6 @@ import numpy as np
 from uncurse.arrays import BoolArray, FloatArray
 from uncurse.data.panel import Panel
 from uncurse.experiments.shares import recent_size
-from uncurse.formats.histories.vocabulary import stem
 
 
 def spend_change(
@@ -24,12 +23,6 @@ def spend_change(
     else:
         expected = during[control].sum() * share[treated].sum() / share[control].sum()
     return float(during[treated].sum() - expected), float(expected)
-
-
-def column_for(channel: str, panel: Panel) -> str | None:
-    """The panel's spend on a channel, if it has that. "TV" will do for "tv_spend"."""
-    alike = [name for name in panel.spend if stem(name) == stem(channel)]
-    return channel if channel in panel.spend else alike[0] if len(alike) == 1 else None
 
 
 def tested_channel(changes: dict[str, tuple[float, float]]) -> str | None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray, ratio
 from uncurse.errors import InputError
-from uncurse.formats.histories.channel_names import channel_named
+from uncurse.formats.histories import vocabulary
+from uncurse.formats.histories.channel_names import find_channel
+from uncurse.formats.histories.roles import spend_columns
 from uncurse.formats.histories.small_channels import GROUP
 from uncurse.formats.tables.table import Table
 from uncurse.model.fitted import FittedModel
@@ -17,6 +20,8 @@ from uncurse.response.arrivals import repeated, some_draws
 from uncurse.response.dates import cadence_of
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.window import MAX_YEARS, Calendar, Window
+
+_NOT_MONEY = vocabulary.ACTIVITY - {"budget"}
 
 
 def date_column(table: Table) -> str | None:
@@ -37,12 +42,12 @@ def rollout_from(table: Table, model: MediaModel) -> Rollout:
     calendar, draws = Calendar(model, Window(periods=len(dates), start=dates[0])), some_draws(model)
     money, media, after = {}, np.zeros((len(draws), len(dates))), np.zeros(len(draws))
     for channel in model.channels:
-        usual = _usual_purchase(model, channel)
+        usual_spend, usual_media = _usual_purchase(model, channel)
         members = roles.get(GROUP, ()) if channel.name == GROUP and not table.find(GROUP) else ()
         spend = sum((rows.spend(name) for name in members or [channel.name]), np.zeros(1))
-        bought = rows.by_geo(spend, usual[0]) * ratio(usual[1], usual[0])
-        if exposure := table.find(_exposure_column(channel.name, roles.get("channels", ()))):
-            bought = rows.by_geo(rows.summed(exposure), usual[1])
+        bought = rows.by_geo(spend, usual_spend) * ratio(usual_media, usual_spend)
+        if exposure := _exposure_column(table, channel.name, roles.get("channels", ())):
+            bought = rows.by_geo(rows.summed(exposure, rows.of_channel(channel.name)), usual_media)
         frequency = calendar.flighting(channel, by_geo=False).following(np.ones(len(dates))).frequency
         line = calendar.timeline(channel, bought, frequency, np.zeros(1))
         money[channel.name] = spend.sum(axis=1)
@@ -90,9 +95,10 @@ def _usual_purchase(model: MediaModel, channel: Channel) -> tuple[FloatArray, Fl
     return spend, media
 
 
-def _exposure_column(channel: str, described: Sequence[str]) -> str:
+def _exposure_column(table: Table, channel: str, described: Sequence[str]) -> str | None:
+    """The table's column of impressions, if the history's reader described the channel as having one."""
     opening = f"{channel} (through "
-    return next((text[len(opening) : -1] for text in described if text.startswith(opening)), "\0")
+    return next((table.find(text[len(opening) : -1]) for text in described if text.startswith(opening)), None)
 
 
 @dataclass(frozen=True)
@@ -114,20 +120,36 @@ class _Rows:
         np.add.at(totals, (self.period, geo), values if among is None else values * among)
         return totals
 
+    @cached_property
+    def long_form(self) -> tuple[str, str] | None:
+        """The columns of the channel and of its spend, where the table has a row for each channel."""
+        texts = [column for column in self.table.columns if self.table.kind(column) == "text"]
+        channels, money = vocabulary.called(vocabulary.CHANNELS, texts), spend_columns(self.table.columns)
+        return (channels[0], money[0]) if channels and len(money) == 1 else None
+
+    def of_channel(self, channel: str) -> BoolArray | None:
+        """A channel's rows, or None where every row has every channel."""
+        if self.long_form is None:
+            return None
+        names, codes = self.table.labels(self.long_form[0])
+        return np.asarray(codes == names.index(self._meaning(channel, names)))
+
     def spend(self, channel: str) -> FloatArray:
-        table = self.table
-        is_long = table.find("channel") and table.find("spend")
-        names, codes = table.labels("channel") if is_long else (list(table.columns), self.period)
-        try:
-            name = channel_named(channel, names)
-        except InputError:
-            name = next((each for each in names if _means(each, channel)), "")
-        if not name:
-            raise InputError(
-                f"{table.name} has no spend for the model's channel {channel!r}; it has "
-                f"{listed(names, most=12)}. Name it as the history does, with 0 where nothing is spent."
-            )
-        return self.summed("spend", codes == names.index(name)) if is_long else self.summed(name)
+        if self.long_form:
+            return self.summed(self.long_form[1], self.of_channel(channel))
+        not_money = _NOT_MONEY - vocabulary.letters(channel)
+        money = [column for column in self.table.columns if not vocabulary.letters(column) & not_money]
+        return self.summed(self._meaning(channel, money))
+
+    def _meaning(self, channel: str, names: Sequence[str]) -> str:
+        """The one of the table's names that means a channel. Either may be the shorter."""
+        shorter = (name for name in names if find_channel(name, [channel]))
+        if name := find_channel(channel, names) or next(shorter, None):
+            return name
+        raise InputError(
+            f"{self.table.name} has no spend for the model's channel {channel!r}; it has "
+            f"{listed(names, most=12)}. Name it as the history does, with 0 where nothing is spent."
+        )
 
     def by_geo(self, totals: FloatArray, usual: FloatArray) -> FloatArray:
         return totals * ratio(usual, usual.sum()) if self.geo is None else totals
@@ -146,10 +168,3 @@ class _Rows:
                 continue
             found[name] = np.bincount(self.period, values * weights) / np.bincount(self.period, weights)
         return {name: np.asarray(values, dtype=float) for name, values in found.items()}
-
-
-def _means(typed: str, channel: str) -> bool:
-    try:
-        return bool(channel_named(typed, [channel]))
-    except InputError:
-        return False

@@ -10,8 +10,9 @@ from uncurse.arrays import DateArray, FloatArray
 from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
 from uncurse.fitting.fit import fit_history, prepare
-from uncurse.formats.histories.channel_names import channel_named
-from uncurse.formats.histories.small_channels import GROUP
+from uncurse.formats.histories.channel_names import find_channel
+from uncurse.formats.histories.roles import spend_columns
+from uncurse.formats.histories.small_channels import GROUP, grouped
 from uncurse.formats.loading import load_model
 from uncurse.formats.saved_plans import SavedFit, TrackedPlan
 from uncurse.formats.tables.options import TableOptions
@@ -85,7 +86,8 @@ def since(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> Since:
 
 
 def _prepared(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> tuple[History, FitSettings]:
-    fit, reading = plan.record.fit if plan.record else None, {}
+    fit = plan.record.fit if plan.record else None
+    reading: dict[str, Any] = {}
     if not isinstance(source, History):
         table = read_table(source, **TableOptions.among(options))
         reading = _read_as_before(plan, table, fit.roles if fit else {})
@@ -93,10 +95,7 @@ def _prepared(plan: TrackedPlan, source: Any, options: dict[str, Any]) -> tuple[
     if fit is None:
         return history, settings
     if members := [name for name in fit.roles.get(GROUP, ()) if name in history.spend]:
-        apart = {name: money for name, money in history.spend.items() if name not in members}
-        exposure = {name: values for name, values in history.exposure.items() if name not in members}
-        together = np.sum([history.spend[name] for name in members], axis=0)
-        history = replace(history, spend=apart | {GROUP: together}, exposure=exposure)
+        history = grouped(history, members)
     _placed(plan, history)
     if "lift_tests" not in options:
         history = replace(history, lift_tests=_earlier_tests(fit, history))
@@ -129,8 +128,12 @@ def _read_as_before(plan: TrackedPlan, table: Table, roles: dict[str, list[str]]
 
 def _has_more_spend(table: Table, channels: list[str], roles: dict[str, list[str]]) -> bool:
     """Whether a column that the plan's fit did not see is named as spend, as a new channel's would be."""
-    seen = folded(" ".join([*channels, *(text for texts in roles.values() for text in texts)]))
-    return any("spend" in folded(column) and folded(column) not in seen for column in table.columns)
+    # A role may describe its column, as in "total_spend (the sum of ...)".
+    seen = [folded(text) + " (" for texts in (channels, *roles.values()) for text in texts]
+    return any(
+        not any(text.startswith(folded(column) + " (") for text in seen)
+        for column in spend_columns(table.columns)
+    )
 
 
 def _earlier_tests(fit: SavedFit, history: History) -> tuple[LiftTest, ...]:
@@ -140,11 +143,8 @@ def _earlier_tests(fit: SavedFit, history: History) -> tuple[LiftTest, ...]:
 
 def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateArray, int, int]:
     """The history's name for each channel, the window's dates, its first position, and the periods passed."""
-    opens, closes, unit = (
-        np.datetime64(plan.window.first),
-        np.datetime64(plan.window.last),
-        history.cadence.name,
-    )
+    opens, closes = np.datetime64(plan.window.first), np.datetime64(plan.window.last)
+    unit = history.cadence.name
     last = history.dates[history.observed.any(axis=1)][-1]
     if last < opens:
         raise InputError(
@@ -156,9 +156,8 @@ def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateAr
             f"The history starts on {history.dates[0]}, and the plan on {opens}. Give the whole history, "
             "with the rows from before the plan, since the model is fitted again."
         )
-    every = np.append(
-        history.dates, history.cadence.after(history.dates, max(int((closes - last).astype(int)), 1))
-    )
+    days_left = max(int((closes - last).astype(int)), 1)
+    every = np.append(history.dates, history.cadence.after(history.dates, days_left))
     dates = every[(every >= opens) & (every <= closes)]
     if opens not in dates or closes not in dates or (plan.record and len(plan.record.dates) != len(dates)):
         near = history.dates[np.searchsorted(history.dates, opens) - 1 :][:2]
@@ -171,26 +170,21 @@ def _placed(plan: TrackedPlan, history: History) -> tuple[dict[str, str], DateAr
             f"The plan is for {plan.outcome!r}, and this history's outcome is {history.outcome_name!r}. Name "
             "the column as it was."
         )
-    return (
-        _channels(plan, history),
-        dates,
-        int(np.searchsorted(history.dates, opens)),
-        int((dates <= last).sum()),
-    )
+    first, n_passed = int(np.searchsorted(history.dates, opens)), int((dates <= last).sum())
+    return _channels(plan, history), dates, first, n_passed
 
 
 def _channels(plan: TrackedPlan, history: History) -> dict[str, str]:
     """A channel that was new in the plan may still have no spend."""
     names = {}
     for channel in dict.fromkeys(arm.channel for arm in plan.channels):
-        try:
-            names[channel] = channel_named(channel, history.spend)
-        except InputError:
-            if channel not in plan.new_channels:
-                raise InputError(
-                    f"The plan's channel {channel!r} is not in the history, which has "
-                    f"{listed(history.spend, most=12)}. If it was renamed, give its column the old name."
-                ) from None
+        if found := find_channel(channel, history.spend):
+            names[channel] = found
+        elif channel not in plan.new_channels:
+            raise InputError(
+                f"The plan's channel {channel!r} is not in the history, which has "
+                f"{listed(history.spend, most=12)}. If it was renamed, give its column the old name."
+            )
     return names
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.formats.histories.vocabulary import words
+from uncurse.formats.histories.vocabulary import CURRENCIES, SPEND, words
 from uncurse.model.priors import Priors
 from uncurse.names import match
 
@@ -14,12 +14,24 @@ _BIDDERS = ("search", "shopping", "pmax", "performance", "retarget", "remarket",
 _BIDDERS_IN_SHORT = {"sem", "sea", "ppc", "pla", "dpa", "bing", "criteo", "cashback"}
 
 
+def find_channel(name: str, channels: Collection[str]) -> str | None:
+    """The one channel that `name` can mean; "tv" or "TV spend" will do for "tv_spend"."""
+    if name in channels:
+        return name
+    same_words = [channel for channel in channels if words(channel) == words(name)]
+    same_medium = [channel for channel in channels if _medium(channel) == _medium(name) != []]
+    one_word_more = [channel for channel in channels if words(channel)[:-1] == words(name)]
+    alike = same_words or same_medium or one_word_more
+    return alike[0] if len(alike) == 1 else None
+
+
 def channel_named(name: str, channels: Collection[str]) -> str:
-    """The channel that `name` means; "tv" or "TV spend" will do for "tv_spend"."""
-    short = [channel for channel in channels if words(channel)[:-1] == words(name)]
-    exact = [channel for channel in channels if words(channel) == words(name)]
-    alike = exact or short
-    return alike[0] if len(alike) == 1 else match(name, list(channels), kind="channel")
+    """As `find_channel`, but a name that means no channel, or several, is refused."""
+    return find_channel(name, channels) or match(name, list(channels), kind="channel")
+
+
+def _medium(name: str) -> list[str]:
+    return [word for word in words(name) if word not in SPEND | CURRENCIES]
 
 
 def stated_followers(given: Sequence[str] | str | None, channels: Collection[str]) -> tuple[str, ...] | None:

@@ -1,5 +1,6 @@
 """Which columns of a history are its date, geo, channel, outcome, spend and impressions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -92,7 +93,7 @@ def find_roles(table: Table, options: HistoryOptions, *, needs_spend: bool = Tru
     if roles.geo:
         roles.population = next(iter(called(("population",), roles.free(table, "number"))), None)
     if options.spend is None:
-        roles.spend = _spend_columns(roles.free(table, "number", "empty"))
+        roles.spend = spend_columns(roles.free(table, "number", "empty"))
     outcomes = [roles.outcome_name] if roles.outcome else _outcome_columns(roles.free(table, "number"))
     if len(outcomes) != 1 or (needs_spend and not roles.spend):
         spend = roles.spend if roles.spend or not needs_spend else None
@@ -126,7 +127,8 @@ def _given_roles(table: Table, options: HistoryOptions) -> Roles:
     return roles
 
 
-def _spend_columns(columns: list[str]) -> list[str]:
+def spend_columns(columns: Sequence[str]) -> list[str]:
+    """Those that are named as the spend of a channel."""
     excluded = vocabulary.OUTSIDE | vocabulary.NOT_MEDIA | vocabulary.DERIVED
     return [c for c in columns if set(words(c)) & vocabulary.SPEND and not letters(c) & excluded]
 

@@ -1,6 +1,6 @@
 """Channels that are too small to measure, which are fitted and planned as one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,19 +31,22 @@ def with_small_channels_grouped(history: History, *, spared: Collection[str] = (
     small = [name for name, flag in zip(names, is_small, strict=True) if flag and name not in measured]
     if len(small) < 2:
         return history
-    together = np.sum([history.spend[name] for name in small], axis=0)
+    share = sum(history.spend[name].sum() for name in small) / spend.sum()
     note = (
-        f"{listed(small, most=12)} are too small to measure, with {together.sum() / spend.sum():.2%} of the "
-        f"spend between them, so they are planned as one channel, {GROUP!r}. To keep them apart, give "
-        "--keep small."
+        f"{listed(small, most=12)} are too small to measure, with {share:.2%} of the spend between them, so "
+        f"they are planned as one channel, {GROUP!r}. To keep them apart, give --keep small."
     )
-    described = zip(names, history.roles["channels"], strict=True)
-    channels = (*(words for name, words in described if name not in small), GROUP)
+    return replace(grouped(history, small), notes=(*history.notes, note))
+
+
+def grouped(history: History, members: Sequence[str]) -> History:
+    """With these channels' spend added up to one channel, `GROUP`."""
+    described = zip(history.spend, history.roles.get("channels", history.spend), strict=True)
+    channels = (*(words for name, words in described if name not in members), GROUP)
+    apart = {name: values for name, values in history.spend.items() if name not in members}
     return replace(
         history,
-        spend={name: values for name, values in history.spend.items() if name not in small}
-        | {GROUP: together},
-        exposure={name: values for name, values in history.exposure.items() if name not in small},
-        roles={**history.roles, "channels": channels, GROUP: tuple(small)},
-        notes=(*history.notes, note),
+        spend=apart | {GROUP: np.sum([history.spend[name] for name in members], axis=0)},
+        exposure={name: values for name, values in history.exposure.items() if name not in members},
+        roles={**history.roles, "channels": channels, GROUP: tuple(members)},
     )
