@@ -139,6 +139,22 @@ def test_noise_is_learned_in_proportion_to_a_growing_business():
     assert (baseline.variances.outliers < 4 * noise_variance(baseline)).all()
 
 
+def test_geos_without_noise_are_learned_and_forecast():
+    history = simulate(channels=1, years=2, geos=3).history
+    line = np.outer(np.linspace(1, 2, len(history.dates)), [1, 2, 3])
+    hidden = np.where(np.arange(len(line))[:, None] < len(line) - 2, line, np.nan)
+    baseline = learned(replace(history, outcome=hidden, controls={}), 24)
+    frame = baseline.design.frame
+    assert baseline.completed(frame.outcome).T * frame.unit == pytest.approx(line, rel=0.01)
+
+
+def test_a_vast_national_spike_leaves_the_geos_noise_finite():
+    history = simulate(channels=1, years=2, geos=4).history
+    history.outcome[50] *= 1e5
+    baseline = learned(history, 24)
+    assert noise_variance(baseline) < baseline.design.frame.outcome.var()
+
+
 def test_holidays_fall_on_their_dates():
     def days(country, name):
         return next(event for event in events(country, 2024, 2025) if event.name == name).days.astype(str)

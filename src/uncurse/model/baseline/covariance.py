@@ -91,11 +91,12 @@ class Covariance:
         where the first is the greater. The second's diagonal is the national series' precision.
         """
         if shared := self._shared:
-            n_periods, kernel = self.loading.shape[1], self.national_kernel
-            taken = shared.information[:n_periods] @ shared.doubt
-            precision = shared.information[:n_periods, :n_periods] - taken @ taken.T
+            kernel, periods = self.national_kernel, slice(self.loading.shape[1])
+            # A product, since Woodbury's difference cancels where the nation varies far more than its geos.
+            left = shared.information[periods] @ shared.doubt
+            right = np.linalg.solve(shared.root.T, shared.whitener.T)[periods].astype(float, copy=False)
             squares = kernel.gradient_of_square((self.loading * pull).sum(axis=0))
-            return _by_name(self.national, squares, kernel.gradient_of_trace(precision, np.eye(n_periods)))
+            return _by_name(self.national, squares, kernel.gradient_of_trace(left, right))
         both = self._own_kernel.gradient_of_square(pull), self._factor.gradient()
         return _by_name(self.national, *(Gradient(each.diagonal[0], each.earlier[0]) for each in both))
 

@@ -42,6 +42,8 @@ class _Block:
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """Each pass starts from a zero without axes, whose products it skips. Most histories are one block."""
+
     blocks: list[_Block]
 
     @classmethod
@@ -52,10 +54,10 @@ class Factor:
             later, earlier = kernel.later[..., periods], kernel.earlier[..., periods]
             if i:
                 earlier = earlier - foretold @ later
-            surprise = later.mT @ earlier  # right below its diagonal, where alone it is read
+            surprise = later.mT @ earlier  # only its lower triangle is right, or read
             _diagonal(surprise)[...] += kernel.diagonal[..., periods]
             whitener = inverse_root(surprise)
-            if periods is kernel.blocks[-1]:
+            if i == len(kernel.blocks) - 1:
                 blocks.append(_Block(periods, later, whitener, np.empty(0), np.empty(0)))
                 break
             carry = kernel.carry[:, i, None]
@@ -129,9 +131,7 @@ def inverse_root(matrices: FloatArray, out: FloatArray | None = None) -> FloatAr
     """
     half, out = matrices.shape[-1] // 2, np.zeros(matrices.shape) if out is None else out
     if 2 * half < _SMALL_MATRIX:
-        steadied = matrices.copy()  # it may be singular but for rounding
-        _diagonal(steadied)[...] *= 1 + 1e-11
-        out[...] = np.linalg.inv(np.linalg.cholesky(steadied)) * np.tri(matrices.shape[-1])
+        out[...] = np.tril(np.linalg.inv(np.linalg.cholesky(matrices)))
         return out
     top = inverse_root(matrices[..., :half, :half], out[..., :half, :half])
     below = matrices[..., half:, :half] @ top.mT

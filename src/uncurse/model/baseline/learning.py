@@ -121,7 +121,7 @@ def _local_step(
         sizes,
         local=_terms_step(design, sizes.local, all_geos, noise),
         # A geo whose outcome never moves would otherwise look noiseless, and outweigh all the others.
-        geos=np.maximum(geos, 0.02 * np.median(geos)),
+        geos=np.maximum(geos, max(0.02 * np.median(geos), _LEAST_NOISE / noise)),
         local_outliers=outliers,
         outlier_rates=(sizes.outlier_rates[0], _rate(are_outliers[frame.observed])),
         geo_effects=float(_resized(sizes.geo_effects, by_effect.sum(axis=1), priors.geo_spread**2, 1.0)),
