@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import uncurse
@@ -11,7 +10,7 @@ from uncurse.app.edits import Edits, command_line
 from uncurse.app.fitting import fit_apart
 from uncurse.app.store import SavedModel, Store
 from uncurse.formats.curve_table import is_curve_table
-from uncurse.formats.histories.writing import history_table
+from uncurse.formats.histories.writing import history_table, with_lift_tests_added
 from uncurse.formats.loading import load_model
 from uncurse.planning.results.scenarios import Scenarios
 from uncurse.report.provenance import Run
@@ -102,14 +101,9 @@ class Desk:
 
     def with_test(self, model: str, test: "uncurse.Lift") -> SavedModel:
         """The model again, with one more lift test."""
-        import pandas as pd
-
-        saved, tests = self.store.model(model), [test.table()]
-        if saved.lift_tests:
-            earlier = uncurse.read_table(saved.lift_tests)
-            tests.insert(0, pd.DataFrame({name.lower(): earlier.text(name) for name in earlier.columns}))
+        saved = self.store.model(model)
         with self.store.draft("tests.csv") as draft:
-            pd.concat(tests).fillna("").astype(str).drop_duplicates().to_csv(draft, index=False)
+            with_lift_tests_added(saved.lift_tests, test.table()).to_csv(draft, index=False)
             lift_tests = self.store.keep(draft)
         source = self.store.admit(saved.source)
         if saved.is_fitted:
@@ -143,5 +137,5 @@ def _planned_once(saved: SavedModel) -> None:
 def file_of(result: Any, name: str, run: Run, store: Store) -> bytes:
     """A result in the format that the ending of `name` gives."""
     with store.draft(name) as draft:
-        uncurse.write(result, Path(draft), run=run)
+        uncurse.write(result, draft, run=run)
         return draft.read_bytes()

@@ -12,6 +12,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError
+from uncurse.formats.formula_marks import unmarked
 from uncurse.formats.tables.table import Table, read_table
 
 # As users type it, and as the workbooks of a score and of a plan head it.
@@ -47,10 +48,10 @@ def read_plan(source: Any, *, sheet: str | None = None, **table_options: Any) ->
         by = "geo" if any(len(key) > 1 for key in keys) else "channel"
         return TypedPlan(keys, [spend for _, spend in source.items()], by)
     table = read_table(source, sheet=our_sheet(source) if sheet is None else sheet, **table_options)
-    labels, by = [_names(table.text(table.require("channel")))], "channel"
+    labels, by = [unmarked(table.text(table.require("channel")))], "channel"
     for name in ("geo", "period"):
         if (column := table.find(name)) and table.kind(column) != "empty":
-            text, by = _names(table.text(column)), name
+            text, by = unmarked(table.text(column)), name
             if name == "period" and all(re.fullmatch(r"\d{4}-\d\d", month) for month in text):
                 by = "month"
             elif name == "period":
@@ -75,11 +76,6 @@ def our_sheet(source: Any) -> str | None:
         return None
     plans = [name for name in names if re.fullmatch(r"Plan( by channel and \w+)?", name)]
     return plans[-1] if plans and {"Summary", "Assumptions"} <= set(names) else None
-
-
-def _names(cells: list[str]) -> list[str]:
-    """Names without the apostrophe with which our own CSV files keep "=tv" from running as a formula."""
-    return [re.sub(r"^'(?=[=+\-@])", "", cell) for cell in cells]
 
 
 def read_patterns(source: Any, **table_options: Any) -> dict[str, Sequence[float]]:

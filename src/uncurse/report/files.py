@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from uncurse.errors import InputError
 from uncurse.formats.atomic import replacing, require_new_output
+from uncurse.formats.formula_marks import marked
 from uncurse.names import listed
 from uncurse.report.provenance import Run
 
@@ -55,12 +56,7 @@ def _write_workbook(result: Writable, path: Path, run: Run) -> None:
 def _write_csv(result: Writable, path: Path, run: Run) -> None:
     table = result.table()
     texts = table.select_dtypes(exclude=["number", "bool"])
-    table.assign(**{str(name): cells.map(_inert) for name, cells in texts.items()}).to_csv(path, index=False)
-
-
-def _inert(cell: Any) -> Any:
-    """Mark text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    table.assign(**{str(name): cells.map(marked) for name, cells in texts.items()}).to_csv(path, index=False)
 
 
 _WRITERS: dict[str, Callable[[Writable, Path, Run], None]] = {

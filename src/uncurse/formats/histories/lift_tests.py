@@ -1,11 +1,13 @@
 """Reading lift tests: a row each of channel, start, end, spend, lift, se and optionally geo and share."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from uncurse.data.history import History, LiftTest
 from uncurse.errors import InputError
+from uncurse.formats.formula_marks import unmarked
 from uncurse.formats.histories.channel_names import channel_named
 from uncurse.formats.tables.table import Table
 from uncurse.names import listed, match
@@ -18,28 +20,40 @@ _SPELLINGS = {
 }
 
 
-def read_lift_tests(table: Table, history: History) -> History:
-    """The history with each test placed on the periods that its dates touch, within it or not."""
+def lift_test_columns(table: Table) -> dict[str, Any]:
+    """Each role's cells, however its column is named. An absent geo is "", and an absent share NaN."""
     start, end, se = (
         next(filter(None, map(table.find, names)), None) or table.require(role)
         for role, names in _SPELLINGS.items()
     )
-    reach, cadence = _FARTHEST_YEARS * history.cadence.per_year, history.cadence
+    shares = table.numbers("share", allow_empty=True) if table.find("share") else np.full(len(table), np.nan)
+    return {
+        "channel": unmarked(table.text("channel")),
+        "start": table.dates(start),
+        "end": table.dates(end),
+        "spend": table.numbers("spend"),
+        "lift": table.numbers("lift"),
+        "se": table.numbers(se),
+        "geo": unmarked(table.text("geo")) if table.find("geo") else [""] * len(table),
+        "share": shares,
+    }
+
+
+def read_lift_tests(table: Table, history: History) -> History:
+    """The history with each test placed on the periods that its dates touch, within it or not."""
+    columns, cadence = lift_test_columns(table), history.cadence
+    reach = _FARTHEST_YEARS * cadence.per_year
     edges = np.concatenate(
         [cadence.before(history.dates, reach), history.dates, cadence.after(history.dates, reach)]
     )
-    firsts, lasts = (
-        np.searchsorted(edges, table.dates(column), "right") - 1 - reach for column in (start, end)
-    )
-    spends, lifts, errors = table.numbers("spend"), table.numbers("lift"), table.numbers(se)
-    places = table.text("geo") if table.find("geo") else [""] * len(table)
-    shares = table.numbers("share", allow_empty=True) if table.find("share") else np.full(len(table), np.nan)
-    tests, notes = [], []
-    for row, name in enumerate(table.text("channel")):
-        regions = [geo.strip() for geo in places[row].split("|") if geo.strip()]
+    firsts, lasts = (np.searchsorted(edges, columns[end], "right") - 1 - reach for end in ("start", "end"))
+    shares, tests, notes = columns["share"], [], []
+    for row, name in enumerate(columns["channel"]):
+        regions = [geo.strip() for geo in columns["geo"][row].split("|") if geo.strip()]
+        spend, lift, se = (float(columns[role][row]) for role in ("spend", "lift", "se"))
         try:
-            numbers = float(spends[row]), float(lifts[row]), float(errors[row])
-            test = LiftTest(channel_named(name, history.spend), int(firsts[row]), int(lasts[row]), *numbers)
+            channel = channel_named(name, history.spend)
+            test = LiftTest(channel, int(firsts[row]), int(lasts[row]), spend, lift, se)
             if history.geos:
                 geos = {history.geos.index(match(geo, history.geos, kind="geo")) for geo in regions}
                 test = replace(test, geos=tuple(sorted(geos)))
@@ -79,10 +93,8 @@ def _check(test: LiftTest, history: History, reach: int) -> None:
     if not 0 < test.share <= 1:
         raise InputError(f"A test's share of the market is above 0 and at most 1, not {test.share:g}.")
     spend = history.spend[test.channel][:, list(test.geos) or slice(None)]
-    ran, is_inside = (
-        spend[max(test.first, 0) : max(test.last + 1, 0)].sum(),
-        0 <= test.first <= test.last < n_periods,
-    )
+    ran = spend[max(test.first, 0) : max(test.last + 1, 0)].sum()
+    is_inside = 0 <= test.first <= test.last < n_periods
     if (is_inside and test.spend > 1.02 * ran) or not spend.any():
         raise InputError(
             f"The test's spend of {test.spend:,.0f} is more than the {ran:,.0f} that the history shows for "

@@ -1,10 +1,12 @@
-"""A history as the table that `read_history` reads."""
+"""A history and its lift tests as the tables that they are read from."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from uncurse.data.history import History
+from uncurse.formats.formula_marks import marked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,3 +26,16 @@ def history_table(history: History) -> "pd.DataFrame":
     series = {history.outcome_name: history.outcome, **history.spend, **exposure}
     series |= {**history.organic, **history.controls}
     return pd.DataFrame(columns | {name: values.ravel() for name, values in series.items()})
+
+
+def with_lift_tests_added(file: Path | None, more: "pd.DataFrame") -> "pd.DataFrame":
+    """The tests of a file, if there is one, and then more. A test that is there already is not repeated."""
+    import pandas as pd
+
+    from uncurse.formats.histories.lift_tests import lift_test_columns
+    from uncurse.formats.tables.table import read_table
+
+    tables = [more] if file is None else [pd.DataFrame(lift_test_columns(read_table(file))), more]
+    tests = pd.concat([table.astype({"start": str, "end": str}) for table in tables])
+    names = {role: tests[role].map(marked) for role in ("channel", "geo")}
+    return tests.assign(**names).drop_duplicates()
