@@ -54,6 +54,20 @@ def test_true_drivers_get_in_whatever_they_are_called(seed):
     assert list(read(frame).controls) == ["k", *drivers]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_driver_of_most_of_the_swings_gets_in_and_what_it_causes_through_sales_does_not(seed):
+    frame = shop(seed)
+    demand = wobble(frame, 0.25, seed=100 + seed)
+    returning = 60_000 * demand * wobble(frame, 0.02, seed=200 + seed)
+    frame["revenue"] = (frame.revenue + 60_000) * demand
+    caused = {
+        "stammkunden": returning,
+        "pakete": (returning / 900).round(),
+        "gebuehr": 0.004 * frame.revenue * wobble(frame, 0.03),
+    }
+    assert list(read(frame.assign(nachfrage=100 * demand, **caused)).controls) == ["price", "nachfrage"]
+
+
 @pytest.mark.parametrize("name", ["affiliate_spend", "affiliate_cost", "awin_cost"])
 def test_a_commission_is_still_a_channel(name):
     frame = shop()

@@ -69,7 +69,7 @@ def tracking(column: FloatArray, cause: FloatArray) -> Tracking:
         float((steps - cause_steps).std() / steps.std()),
         float(r * steps.std() / cause_steps.std()),
         float(r),
-        float(r * np.sqrt(len(steps) / max(1 - r * r, 1e-12))),
+        _t_statistic(r, len(steps)),
     )
 
 
@@ -102,11 +102,47 @@ def follows_outcome(column: FloatArray, outcome: FloatArray, spend: Sequence[Flo
     if found.is_close or found.is_damped:
         return True
     # A discount's share of sales itself rises in a busy week, so it moves more than one for one.
-    amounts, sales = np.abs(np.nan_to_num(column)), np.nan_to_num(outcome)
-    is_a_part = amounts.sum() > 0.01 * sales.sum() and (amounts <= sales)[sales > 0].all()
-    if not found.is_loose or (not is_a_part and (found.slope > 1.6 or is_index(column))):
+    if not found.is_loose or (not _fits_inside(column, outcome) and (found.slope > 1.6 or is_index(column))):
         return False
     return not _ignores_media(column, outcome, spend)
+
+
+def _fits_inside(column: FloatArray, outcome: FloatArray) -> bool:
+    """Whether a column is of a size to be a part of the outcome."""
+    amounts, sales = np.abs(np.nan_to_num(column)), np.nan_to_num(outcome)
+    return bool(amounts.sum() > 0.01 * sales.sum() and (amounts <= sales)[sales > 0].all())
+
+
+def drives_outcome(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
+    """Whether a column that moves with sales is shown to be their cause.
+
+    Tax is the same on a sale whatever brought it. But of two weeks with the same sales, the one that needed
+    more spend had the worse weather. That also holds for the part of sales that media move least, such as
+    repeat orders, so nothing is shown of a column that could be a part or a count of sales.
+    """
+    known = column[~np.isnan(column)]
+    is_count = not (known % 1).any() and known.max() != 100  # search interest is scaled to a peak of 100
+    if is_count or _fits_inside(column, outcome) or not spend:
+        return False
+    own, sales, money = _changes(column, outcome, [np.sum(spend, axis=0)]).T
+    if len(own) < _FEWEST or not sales.any():
+        return False
+    own, money = (each - sales * (each @ sales) / (sales @ sales) for each in (own, money))
+    partial = own @ money / max(np.linalg.norm(own) * np.linalg.norm(money), 1e-300)
+    return bool(partial < -0.25 and _t_statistic(partial, len(own) - 3) < -3.5)
+
+
+def _t_statistic(r: float, freedom: int) -> float:
+    return float(r * np.sqrt(freedom / max(1 - r * r, 1e-12)))
+
+
+def _changes(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> FloatArray:
+    """Relative changes less their means, shape (step, series): the column's, the outcome's, then spend's."""
+    relative = [values / np.maximum(values.mean(axis=0), 1e-12) for values in spend]
+    series = [_logs(np.abs(column)), _logs(outcome), *relative]
+    steps = np.column_stack([np.diff(values, axis=0).ravel() for values in series])
+    steps = steps[~np.isnan(steps).any(axis=1)]
+    return steps - steps.sum(axis=0) / max(len(steps), 1)
 
 
 def is_index(column: FloatArray) -> bool:
@@ -116,11 +152,7 @@ def is_index(column: FloatArray) -> bool:
 
 def _ignores_media(column: FloatArray, outcome: FloatArray, spend: Sequence[FloatArray]) -> bool:
     """Whether the column stays put when spend moves the outcome, as the weather does and tax does not."""
-    steps = [np.diff(values, axis=0).ravel() for values in (_logs(np.abs(column)), _logs(outcome))]
-    steps += [np.diff(values / np.maximum(values.mean(axis=0), 1e-12), axis=0).ravel() for values in spend]
-    table = np.column_stack(steps)
-    table = table[~np.isnan(table).any(axis=1)]
-    own, sales, media = np.split(table - table.mean(axis=0), [1, 2], axis=1)
+    own, sales, media = np.split(_changes(column, outcome, spend), [1, 2], axis=1)
     moved = media @ np.linalg.lstsq(media, sales)[0]
     if not (size := float((moved**2).sum())):
         return False

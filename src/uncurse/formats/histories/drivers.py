@@ -156,9 +156,11 @@ def _cause(column: str, series: FloatArray, outcome: FloatArray, spend: Series) 
     name = letters(column)
     if name & vocabulary.OUTSIDE:
         return None
-    media = [*spend.values(), *([sum(spend.values(), np.zeros(series.shape))] if len(spend) > 1 else [])]
+    channels = list(spend.values())
+    media = [*channels, np.sum(channels, axis=0)] if len(channels) > 1 else channels
     found = behaviour.tracking(series, outcome)
-    if found.is_close or behaviour.is_copy(series, outcome):
+    is_driver = not name & vocabulary.FROM_SALES and behaviour.drives_outcome(series, outcome, channels)
+    if (found.is_close and not is_driver) or behaviour.is_copy(series, outcome):
         return Reason.FOLLOWS_OUTCOME
     if name & vocabulary.DRIVERS and not name & vocabulary.RESULTS:
         return Reason.FOLLOWS_SPEND if any(behaviour.moves_with(series, each) for each in media) else None
@@ -167,7 +169,7 @@ def _cause(column: str, series: FloatArray, outcome: FloatArray, spend: Series) 
     if any(behaviour.same_medium(column, series, channel, values) for channel, values in spend.items()):
         return Reason.FOLLOWS_SPEND
     is_suspect = bool(name & vocabulary.FROM_SALES) and (found.level < 1 or found.t > 3)
-    if is_suspect or behaviour.follows_outcome(series, outcome, list(spend.values())):
+    if is_suspect or (not is_driver and behaviour.follows_outcome(series, outcome, channels)):
         return Reason.FOLLOWS_OUTCOME
     return None
 
