@@ -1,7 +1,7 @@
 """Climbing a task's objective, on one set of draws, from a start to the nearest summit."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from uncurse.solver.ascent import ascend
 from uncurse.solver.proof import Summit, highest
 from uncurse.solver.region import Region
 from uncurse.solver.tail import Tail, climb_tail
+from uncurse.solver.tie import weights_at_summit
 
 FULL, QUICK, ROUGH = 1e-12, 1e-8, 1e-6  # a climb ends when a step promises this share of the response
-_MOST_STEPS = 400
+_MOST_STEPS, _TRIAL_STEPS = 400, 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,8 +37,13 @@ class Climber:
             start = summits[-1].spend
         return highest(summits)
 
-    def best_from(self, starts: Iterable[FloatArray], region: Region, tolerance: float) -> Summit:
-        return highest(self.climb(start, region, tolerance) for start in starts)
+    def best_from(self, starts: Sequence[FloatArray], region: Region, tolerance: float) -> Summit:
+        """Where today's plan is a summit, a start that a few steps leave under it is creeping back to it."""
+        if (tie := self._tie(starts[-1], region)) is None:
+            return highest(self.climb(start, region, tolerance) for start in starts)
+        away = (start for start in starts if not np.array_equal(start, tie.spend))
+        tried = (self.climb(start, region, tolerance, _TRIAL_STEPS) for start in away)
+        return highest([tie, *(self.climb(s.spend, region, tolerance) for s in tried if s.value > tie.value)])
 
     def climb_mean(
         self,
@@ -68,7 +74,21 @@ class Climber:
         net = totals * (not task.objective.of_uplift) - task.price * task.today.sum()
         if task.objective.measure(net) < summit.value - NEGLIGIBLE * abs(totals.mean()):
             return summit
-        return self.climb(task.today, region, np.inf, 1)
+        is_today = np.array_equal(summit.spend, task.today)
+        return summit if is_today and task.objective.of_uplift else self.climb(task.today, region, np.inf, 1)
+
+    def _tie(self, start: FloatArray, region: Region) -> Summit | None:
+        """Today's plan, if it is a summit of the worst draws' uplift and `start` is no better."""
+        task, today = self.task, self.task.today
+        if today is None or not (task.objective.of_uplift and task.objective.kind == "cvar"):
+            return None
+        if not task.keeps_today(region):
+            return None
+        (totals, slopes), (tail,) = task.net(today, self.draws), task.objective.tails(len(self.draws))
+        if tail.measure(task.net(start, self.draws)[0] - totals) > 0:
+            return None
+        weights = weights_at_summit(tail, today, slopes, region)
+        return None if weights is None else replace(self.climb(today, region, np.inf, 1), weights=weights)
 
     def _climb_tail(
         self, tail: Tail, start: FloatArray, region: Region, tolerance: float, steps: int
