@@ -110,3 +110,14 @@ def test_a_quick_plan_differs_only_in_its_side_figures():
     assert (figures(quick), quick.verdict) == (pytest.approx(figures(full), rel=1e-6), full.verdict)
     np.testing.assert_allclose(quick.per_draw_alloc, full.per_draw_alloc[::4], atol=2e-3 * full.budget)
     assert quick.sampling_gap is None
+
+
+def test_plans_within_the_same_bounds_share_a_table_and_do_not_depend_on_their_order():
+    curved = random_model(2, n_channels=3, n_draws=60, shapes=(2, 3))
+    budgets = uncurse.optimize(curved).budget * np.array([0.9, 1.0, 1.1])
+    forward, backward = (uncurse.Replanner(curved, range=(0.2, 1.5)) for _ in range(2))
+    plans = [forward.optimize(budget) for budget in budgets]
+    for budget, plan in zip(budgets[::-1], plans[::-1], strict=True):
+        again = backward.optimize(budget)
+        assert (figures(again), again.solver_gap) == (figures(plan), plan.solver_gap)
+        np.testing.assert_array_equal(again.per_draw_alloc, plan.per_draw_alloc)

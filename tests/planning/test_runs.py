@@ -1,4 +1,4 @@
-"""The solver's quick step for runs of arms, against its general one."""
+"""The solver's quick ways, for runs of arms and for curved tables, against its general one."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import pytest
 from uncurse.solver.local import LocalModel
 from uncurse.solver.region import Region
 from uncurse.solver.runs import runs_of
+from uncurse.solver.separable import maximize
 
 
 def with_rows(region, matrix, low, high):
@@ -41,3 +42,19 @@ def test_rules_that_skip_weigh_or_overlap_are_left_to_the_general_solver(matrix)
     box = Region.box(np.zeros(3), np.ones(3), 2.0)
     assert runs_of(with_rows(box, matrix, np.zeros(len(matrix)), np.ones(len(matrix)))) is None
     assert runs_of(replace(box, least=np.full(3, 0.1))) is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_calling_a_table_curved_does_not_change_its_optimum_even_where_it_is_straight(seed):
+    rng = np.random.default_rng(seed)
+    spend = rng.lognormal(5, 1, 48)
+    matrix = np.vstack([np.repeat(np.eye(6), 8, axis=1), np.tile(np.eye(8), 6)])
+    box = Region.box(0.5 * spend, 2 * spend, spend.sum())
+    region = with_rows(box, matrix, 0.9 * matrix @ spend, 1.1 * matrix @ spend)
+    slope = rng.lognormal(0, 0.5, (3, 48))
+    curvature = slope / spend * (rng.random(slope.shape) < seed / 19)
+    table = LocalModel(np.tile(spend, (3, 1)), slope, curvature).table(region)
+    bold, firm = (maximize(table, region, spend, precision=2e-4, is_curved=flag) for flag in (True, False))
+    assert all(map(region.allows, bold.spend))
+    assert bold.value == pytest.approx(firm.value, abs=1e-4 * spend.sum())
+    assert (bold.bound >= firm.value - 1e-9 * spend.sum()).all()

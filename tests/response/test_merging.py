@@ -7,6 +7,7 @@ from builders import model
 import uncurse
 from uncurse.response.by_period import period_surface
 from uncurse.response.carryover import Carryover
+from uncurse.response.interpolated import InterpolatedCurves
 from uncurse.response.model import Channel
 from uncurse.response.saturation import GENTLE, Family, Saturation
 from uncurse.response.window import Window, curves_of
@@ -69,3 +70,13 @@ def test_many_draws_at_once_respond_as_a_few_at_a_time_do(n_plans):
     parts = [curves.evaluate(spend[at : at + 50], draws[at : at + 50]) for at in range(0, len(draws), 50)]
     np.testing.assert_allclose(curves.evaluate(spend, draws), np.concatenate(parts, axis=1), rtol=1e-12)
     np.testing.assert_allclose(curves.carried_in(draws)[:50], curves.carried_in(draws[:50]), rtol=1e-12)
+
+
+def test_a_table_of_the_shapes_gives_every_draws_curve():
+    exact, rng = curves_of(averaged(0, 0.3), Window()), np.random.default_rng(0)
+    assert exact.as_multiples().shapes.n_draws <= 16
+    quick, draws = InterpolatedCurves(exact, exact.arms.usual), rng.permutation(N_DRAWS)[:150]
+    spend = exact.arms.usual[:, None] * rng.lognormal(0, 1, (150, 3, 4)) * [0, 1, 1, 1]
+    for plans in (spend, spend[:1]):
+        for read, true in zip(quick.sample(plans, draws), exact.sample(plans, draws), strict=True):
+            np.testing.assert_allclose(read, true, rtol=1e-5, atol=1e-7 * true.max())

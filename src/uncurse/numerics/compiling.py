@@ -13,9 +13,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Infinities and NaNs keep their meaning, and sums their order, unless a kernel asks otherwise.
 _SETTINGS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _SUMMING = _SETTINGS | {"fastmath": {"contract", "reassoc", "nsz"}}
+_UNCOUNTED = _SETTINGS | ({"_nrt": False} if hasattr(numba.core.cpu.CPUTargetOptions, "_nrt") else {})
 # Without contraction, a helper rounds alike whether or not the compiler merges it into its caller.
-_BORROWING = _SETTINGS | {"fastmath": False}
-_BORROWING |= {"_nrt": False} if hasattr(numba.core.cpu.CPUTargetOptions, "_nrt") else {}
+_BORROWING = _UNCOUNTED | {"fastmath": False}
 
 
 def kernel(function: F) -> F:
@@ -26,6 +26,15 @@ def kernel(function: F) -> F:
 def summing_kernel(function: F) -> F:
     """A `kernel` whose sums may be reordered, which lets reductions use SIMD."""
     return cached(numba.njit(nogil=True, **_SUMMING)(function), function, _SUMMING)
+
+
+def borrowing_kernel(function: F) -> F:
+    """A `kernel` that is handed all of its arrays, so that neither it nor its helpers count references.
+
+    It compiles sooner, and runs faster where it takes many views. A helper of it that returns an array must
+    be `pasted`.
+    """
+    return cached(numba.njit(nogil=True, **_UNCOUNTED)(function), function, _UNCOUNTED)
 
 
 def helper(function: F) -> F:
@@ -44,6 +53,11 @@ def borrowing_helper(function: F) -> F:
 def inlined(function: F) -> F:
     """A `helper` that is merged into its caller, so that the caller's loop can use SIMD."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function)
+
+
+def pasted(function: F) -> F:
+    """A function that is compiled as part of each caller, under that caller's settings."""
+    return numba.njit(inline="always")(function)
 
 
 def summing_helper(function: F) -> F:

@@ -7,7 +7,7 @@ placed so that slopes are continuous and concave or convex data stay so.
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import inlined, kernel
+from uncurse.numerics.compiling import borrowing_kernel, inlined
 
 
 @inlined
@@ -48,11 +48,11 @@ def read(
     knots, values, slopes, spend = (
         np.require(part, float, ["C", "W"]) for part in (knots, values, slopes, spend)
     )
-    _read(knots, values, slopes, spend, rows, value, slope)
+    _read(knots, values, slopes, spend, rows, value, slope, np.empty(spend.shape[1:], np.int64))
     return value, slope
 
 
-@kernel
+@borrowing_kernel
 def _read(
     knots: FloatArray,
     values: FloatArray,
@@ -61,9 +61,9 @@ def _read(
     rows: IntArray,
     value: FloatArray,
     slope: FloatArray,
+    interval: IntArray,
 ) -> None:
     n_knots = knots.shape[2]
-    interval = np.empty(spend.shape[1:], np.int64)
     for i, row in enumerate(rows):
         grid, plan = min(row, len(knots) - 1), min(i, len(spend) - 1)
         for arm in range(spend.shape[1]):

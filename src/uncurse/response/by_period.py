@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray, ratio
-from uncurse.numerics.compiling import kernel
+from uncurse.numerics.compiling import borrowing_kernel
 from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
 from uncurse.response.carryover import by_draw
@@ -107,7 +107,8 @@ class PeriodSurface(Surface):
             money[:], rates = spend[block if len(spend) > 1 else slice(1), c].T, np.zeros(money.shape)
             bend = by_draw(self.knees[c], some) if self.knees else np.zeros((1, len(some)))
             add_up = _kernel_for(int(line.channel.saturation.family), line.order)
-            add_up(line.effects(some), line.layout, bend, self.slot_of_row, money, total, rates)
+            work = np.empty((2 + 2 * len(line.worth), len(some)))
+            add_up(line.effects(some), line.layout, bend, self.slot_of_row, money, total, rates, work)
             response[block, c], slope[block, c] = total, rates.T
 
         list(in_order(fill, product(self.blocks(len(draws)), range(n_channels)), compiled=True))
@@ -159,7 +160,7 @@ def period_surface(model: MediaModel, window: Window, *, by_month: bool) -> Peri
 
 @cache
 def _kernel_for(family: int, order: int) -> Callable[..., None]:
-    @kernel
+    @borrowing_kernel
     def add_up(
         effects: Effects,
         layout: Layout,
@@ -168,10 +169,11 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
         spend: FloatArray,
         total: FloatArray,
         slope: FloatArray,
+        work: FloatArray,
     ) -> None:
         past, pattern, frequency, worth = layout
         weights, n, n_rows = effects.weights, len(total), len(worth)
-        gain, stock, media, pull = np.empty(n), np.empty(n), np.empty((n_rows, n)), np.empty((n_rows, n))
+        gain, stock, media, pull = work[0], work[1], work[2 : 2 + n_rows], work[2 + n_rows :]
         for geo in range(len(past)):
             scale, shape = in_geo(effects.inverse_scale, geo), in_geo(effects.shape, geo)
             bend = in_geo(knees, geo)

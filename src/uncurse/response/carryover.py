@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
+
+_KEPT_WEIGHTS = 2**18
 
 
 def _decayed(retention: FloatArray, steps: FloatArray) -> FloatArray:
@@ -65,6 +68,19 @@ class Carryover:
 
     def weights(self, draws: IntArray) -> FloatArray:
         """Weights under the given draws, shape (lag, geo or 1, draw)."""
+        if self._kept is None:
+            return np.ascontiguousarray(self._worked_out(draws))
+        return self._kept.take(draws, axis=2, mode="clip")
+
+    @cached_property
+    def _kept(self) -> FloatArray | None:
+        """Every draw's weights, where they are few enough to keep."""
+        n_draws, n_geos = np.broadcast_shapes(*(parameter.shape for parameter in self.parameters))
+        if n_draws * n_geos * self.n_lags > _KEPT_WEIGHTS:
+            return None
+        return np.ascontiguousarray(self._worked_out(np.arange(n_draws)))
+
+    def _worked_out(self, draws: IntArray) -> FloatArray:
         lag = np.arange(self.n_lags, dtype=float)[:, None, None]
         with np.errstate(over="ignore"):
             weights = _FAMILIES[self.family](lag, *(by_draw(value, draws) for value in self.parameters))

@@ -2,14 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.response.function_curves import sample_function
 from uncurse.response.sampled import Samples
 from uncurse.response.source import Source
-from uncurse.response.surface import Surface
+from uncurse.response.surface import MANY_DRAWS, Surface
+
+
+class Multiples(NamedTuple):
+    """Curves as multiples of a few. `kind` is a draw of `shapes`; it and `height` are (draw, arm)."""
+
+    shapes: "Curves"
+    kind: IntArray
+    height: FloatArray
 
 
 class Curves(Surface):
@@ -31,6 +41,11 @@ class Curves(Surface):
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         response, slope = self.sample(spend[:, :, None], draws)
         return response[:, :, 0], slope[:, :, 0]
+
+    def as_multiples(self) -> Multiples:
+        """Unless draws share their shapes, each is its own."""
+        kind = np.repeat(np.arange(self.n_draws)[:, None], len(self.arms), axis=1)
+        return Multiples(self, kind, np.ones(kind.shape))
 
     @staticmethod
     def from_grid(
@@ -116,6 +131,8 @@ class Curves(Surface):
 
 class SampledCurves(Curves):
     """Curves through samples on a grid of spends."""
+
+    most_in_a_block = MANY_DRAWS
 
     def __init__(self, samples: Samples, source: Source) -> None:
         self._samples, self.source = samples, source

@@ -10,9 +10,9 @@ import threading
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import inlined, kernel
+from uncurse.numerics.compiling import borrowing_kernel, inlined
 from uncurse.response.curves import Curves
-from uncurse.response.surface import Derived, Surface
+from uncurse.response.surface import MANY_DRAWS, Derived, Surface
 
 _STEP = 0.125  # between knots, in log spend
 _N_KNOTS, _USUAL_KNOT = 176, 136  # from 4e-8 to 130 times an arm's usual spend
@@ -21,6 +21,7 @@ _SPARE_KNOTS = 6  # filled beyond those that are asked for
 _MOST_CELLS = 250_000  # draws times arms; each knot takes 16 bytes for one
 _TOLERANCE = 1e-6  # of a curve's size
 _CHECKED_DRAWS = 64
+_WRITTEN_TOGETHER = 128  # draws, whose results stay in cache
 
 
 def _hermite_basis() -> FloatArray:
@@ -47,11 +48,14 @@ class InterpolatedCurves(Derived, Curves):
 
     def __init__(self, inner: Curves, usual: FloatArray) -> None:
         super().__init__(inner)
+        self.most_in_a_block = MANY_DRAWS
         self._draws, self._usual, self._basis = np.arange(self.n_draws), usual, _hermite_basis()
         self._carried_in = inner.carried_in(self._draws)
-        self._at_zero = np.stack([part.T for part in inner.evaluate(np.zeros(len(usual)))])
-        # Value, and slope per step. Memory is taken only as knots are filled.
-        self._table = np.empty((_N_KNOTS, 2, len(usual), self.n_draws))
+        self._shapes, kind, height = inner.as_multiples()
+        self._kind, self._height = np.ascontiguousarray(kind.T), np.ascontiguousarray(height.T)
+        self._at_zero = np.stack([part.T for part in self._shapes.evaluate(np.zeros(len(usual)))])
+        # Each shape's value, and slope per step. Memory is taken only as knots are filled.
+        self._table = np.empty((_N_KNOTS, 2, len(usual), self._shapes.n_draws))
         self._filled, self._is_faithful, self._lock = range(_USUAL_KNOT, _USUAL_KNOT), True, threading.Lock()
         self._fill(_FIRST_KNOTS)
 
@@ -66,7 +70,8 @@ class InterpolatedCurves(Derived, Curves):
     def _read(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         value, slope = np.empty((2, len(draws), *spend.shape[1:]))
         spend, draws = np.require(spend, float, ["C", "W"]), np.require(draws, np.int64, ["C", "W"])
-        _read(self._table, self._at_zero, self._usual, self._basis, spend, draws, value, slope)
+        tables = self._table, self._at_zero, self._kind, self._height, self._usual, self._basis
+        _read(*tables, spend, draws, value, slope, np.empty((2, 8)))
         return value, slope
 
     def _covers(self, spend: FloatArray) -> bool:
@@ -89,8 +94,8 @@ class InterpolatedCurves(Derived, Curves):
     def _fill(self, knots: range) -> None:
         new = np.array([knot for knot in knots if knot not in self._filled])
         spend = self._spend_at(new)
-        for block in self.blocks(self.n_draws, len(new)):
-            value, slope = self.inner.sample(spend, self._draws[block])
+        for block in self._shapes.blocks(self._shapes.n_draws, len(new)):
+            value, slope = self._shapes.sample(spend, self._draws[block])
             self._table[new, 0, :, block] = value.T
             self._table[new, 1, :, block] = (_STEP * spend * slope).T
         self._filled = knots
@@ -101,7 +106,7 @@ class InterpolatedCurves(Derived, Curves):
         draws = self._draws[:: 1 + self.n_draws // _CHECKED_DRAWS]
         exact = self.inner.sample(spend, draws)[0]
         missed = np.abs(self._read(spend, draws)[0] - exact).mean(axis=0).max(axis=1)
-        size = np.abs(self._table[_USUAL_KNOT, 0]).mean(axis=1)
+        size = np.abs(self._read(self._usual[None, :, None], draws)[0]).mean(axis=(0, 2))
         return bool((missed <= _TOLERANCE * (size + size.mean())).all())
 
     def _spend_at(self, knots: FloatArray) -> FloatArray:
@@ -122,35 +127,45 @@ def _weigh(spend: float, usual: float, basis: FloatArray, weights: FloatArray) -
     return knot - 1
 
 
-@kernel
+@borrowing_kernel
 def _read(
     table: FloatArray,
     at_zero: FloatArray,
+    kinds: IntArray,
+    heights: FloatArray,
     usual: FloatArray,
     basis: FloatArray,
     spend: FloatArray,
     draws: IntArray,
     values: FloatArray,
     slopes: FloatArray,
+    weights: FloatArray,
 ) -> None:
-    weights = np.empty((2, 8))
     n_shared = len(draws) if len(spend) == 1 else 1  # draws in a row that have the same spend
-    for arm in range(spend.shape[1]):
-        for point in range(spend.shape[2]):
-            weighed, first = 0.0, 0
-            for plan in range(len(spend)):
-                money, rows = spend[plan, arm, point], range(plan, plan + n_shared)
-                if money == 0:
-                    for row in rows:
-                        values[row, arm, point] = at_zero[0, arm, draws[row]]
-                        slopes[row, arm, point] = at_zero[1, arm, draws[row]]
-                    continue
-                if money != weighed:
-                    weighed, first = money, _weigh(money, usual[arm], basis, weights)
-                for row in rows:
-                    value, slope, draw = 0.0, 0.0, np.uint64(draws[row])
-                    for term in range(8):
-                        known = table[np.uint64(first + term // 2), term % 2, arm, draw]
-                        value += weights[0, term] * known
-                        slope += weights[1, term] * known
-                    values[row, arm, point], slopes[row, arm, point] = value, slope
+    for start in range(0, len(draws), _WRITTEN_TOGETHER):
+        stop = min(start + _WRITTEN_TOGETHER, len(draws))
+        for arm in range(spend.shape[1]):
+            for point in range(spend.shape[2]):
+                weighed, first = 0.0, 0
+                for run in range(start, stop, n_shared):
+                    money = spend[min(run, len(spend) - 1), arm, point]
+                    if money != weighed and money != 0:
+                        weighed, first = money, _weigh(money, usual[arm], basis, weights)
+                    by_value, by_slope = _eight(weights[0]), _eight(weights[1])
+                    for row in range(np.uint32(run), np.uint32(min(run + n_shared, stop))):
+                        draw = np.uint64(draws[row])
+                        kind, height = np.uint64(kinds[arm, draw]), heights[arm, draw]
+                        if money == 0:
+                            value, slope = at_zero[0, arm, kind], at_zero[1, arm, kind]
+                        else:
+                            value, slope = 0.0, 0.0
+                            for term in range(8):
+                                known = table[np.uint64(first + term // 2), term % 2, arm, kind]
+                                value, slope = value + by_value[term] * known, slope + by_slope[term] * known
+                        values[row, arm, point], slopes[row, arm, point] = height * value, height * slope
+
+
+@inlined
+def _eight(weights: FloatArray) -> tuple[float, ...]:
+    """As a tuple, which can stay in registers."""
+    return weights[0], weights[1], weights[2], weights[3], weights[4], weights[5], weights[6], weights[7]

@@ -1,15 +1,17 @@
 """A model's response curves over one window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
 from uncurse.parallel import in_order
 from uncurse.response.arms import Arms
-from uncurse.response.curves import Curves
+from uncurse.response.curves import Curves, Multiples
+from uncurse.response.merging import with_heights
 from uncurse.response.source import Source
+from uncurse.response.surface import MANY_DRAWS
 from uncurse.response.timeline import Timeline
 
 
@@ -22,6 +24,32 @@ class ModelCurves(Curves):
     n_draws: int
     source: Source
     dates: tuple[str, str] | None
+
+    def __post_init__(self) -> None:
+        if self._shapes() is not None:
+            self.most_in_a_block = MANY_DRAWS
+
+    def as_multiples(self) -> Multiples:
+        if (shapes := self._shapes()) is None:
+            return super().as_multiples()
+        kept, kinds = zip(*(np.unique(each, return_inverse=True) for each in shapes), strict=True)
+        ones, draws = np.ones((max(map(len, kept)), 1)), np.arange(self.n_draws)
+        timelines = [
+            replace(line, channel=with_heights(line.channel, firsts, ones))
+            for line, firsts in zip(self.timelines, kept, strict=True)
+        ]
+        heights = [line.channel.saturation.height[:, 0].take(draws, mode="clip") for line in self.timelines]
+        few = replace(self, timelines=timelines, n_draws=len(ones))
+        return Multiples(few, np.column_stack(kinds), np.column_stack(heights))
+
+    def _shapes(self) -> list[IntArray] | None:
+        """Each channel's `shapes`, if the model is national and all have them."""
+        found = []
+        for line in self.timelines:
+            if len(line.past) > 1 or line.shapes is None:
+                return None
+            found.append(line.shapes)
+        return found
 
     def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         value, slope = np.empty((2, len(draws), *spend.shape[1:]))

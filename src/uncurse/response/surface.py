@@ -12,7 +12,8 @@ from uncurse.response.arms import Arms
 from uncurse.response.source import Source
 
 _BLOCK_CELLS = 2**21  # numbers in one block's arrays, which caps working memory
-_BLOCK_DRAWS = 1024  # keeps a kernel's rows in cache
+# Draws in a block: so few that the rows of a kernel stay in cache, or so many that calls cost little.
+FEW_DRAWS, MANY_DRAWS = 1024, 4096
 
 
 class Surface(ABC):
@@ -24,6 +25,8 @@ class Surface(ABC):
         The first and last period of the window, where there is one.
     channels_interact
         Whether one channel's spend changes what another's brings.
+    most_in_a_block
+        Of the draws that are evaluated together.
     """
 
     arms: Arms
@@ -31,6 +34,7 @@ class Surface(ABC):
     n_draws: int
     dates: tuple[str, str] | None = None
     channels_interact = False
+    most_in_a_block = FEW_DRAWS
 
     @abstractmethod
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -73,7 +77,7 @@ class Surface(ABC):
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
 
     def block_size(self, n_points: int) -> int:
-        return int(min(max(_BLOCK_CELLS // (len(self.arms) * max(n_points, 8)), 16), _BLOCK_DRAWS))
+        return int(min(max(_BLOCK_CELLS // (len(self.arms) * max(n_points, 8)), 16), self.most_in_a_block))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.source.tool}: {len(self.arms)} arms, {self.n_draws} draws)"
@@ -85,6 +89,7 @@ class Derived(Surface):
     def __init__(self, inner: Surface) -> None:
         self.inner, self.arms, self.n_draws = inner, inner.arms, inner.n_draws
         self.source, self.dates, self.channels_interact = inner.source, inner.dates, inner.channels_interact
+        self.most_in_a_block = inner.most_in_a_block
 
     def carried_in(self, draws: IntArray) -> FloatArray:
         return self.inner.carried_in(draws)

@@ -13,14 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import inlined, kernel
+from uncurse.numerics.compiling import borrowing_kernel, inlined, pasted
 from uncurse.response.carryover import by_draw
 from uncurse.response.merging import shapes_of
 from uncurse.response.model import Channel
 from uncurse.response.saturation import saturate
 
 CARRY_FIRST, SATURATE_FIRST, REACH = range(3)
-_KEPT_WEIGHTS = 2**18
 _WORTH_MERGING = 256  # draws
 
 
@@ -80,17 +79,6 @@ class Timeline:
         return replace(self, past=self.past * (np.arange(len(self.worth)) < self.end))
 
     @cached_property
-    def _weights(self) -> FloatArray | None:
-        """Every draw's lag weights, where they are few enough to keep."""
-        carryover = self.channel.carryover
-        n_draws, n_geos = np.broadcast_shapes(*(parameter.shape for parameter in carryover.parameters))
-        return (
-            np.ascontiguousarray(carryover.weights(np.arange(n_draws)))
-            if n_draws * n_geos * carryover.n_lags <= _KEPT_WEIGHTS
-            else None
-        )
-
-    @cached_property
     def simplified(self) -> "Timeline":
         """The same response, with a multiplier that differs only by row taken into `worth`, once for all."""
         if self.multiplier.shape[:2] != (1, 1):
@@ -105,9 +93,7 @@ class Timeline:
     def effects(self, draws: IntArray) -> Effects:
         curve = self.channel.saturation
         return Effects(
-            np.ascontiguousarray(self.channel.carryover.weights(draws))
-            if self._weights is None
-            else self._weights.take(draws, axis=2, mode="clip"),
+            self.channel.carryover.weights(draws),
             by_draw(curve.height, draws),
             1 / by_draw(curve.scale, draws),
             by_draw(curve.shape, draws),
@@ -138,11 +124,12 @@ def _added_up(
     value, slope = np.zeros((2, *spend.shape))
     unplanned = np.zeros(spend.shape[2])
     add_up = _kernel_for(int(line.channel.saturation.family), line.order)
-    add_up(effects, line.layout, spend, value, slope, unplanned)
+    work = np.zeros((5 + (len(effects.weights) if line.order == CARRY_FIRST else 1), len(unplanned)))
+    add_up(effects, line.layout, spend, value, slope, unplanned, work)
     return value, slope, unplanned
 
 
-@inlined
+@pasted
 def in_geo(values: FloatArray, geo: int) -> FloatArray:
     """One geo's part of values whose first axis may have length 1."""
     return values[min(geo, len(values) - 1)]
@@ -164,25 +151,29 @@ def carry(weights: FloatArray, geo: int, series: FloatArray, row: int, carried: 
 def row_gain(effects: Effects, worth: FloatArray, geo: int, row: int, spread: bool, gain: FloatArray) -> None:
     """What one unit of saturated media in `row` is worth; if `spread`, once it has been carried over."""
     weights, size, multiplier = effects.weights, in_geo(effects.height, geo), effects.multiplier
-    for d in range(len(gain)):
-        gain[d] = 0.0
     for lag in range(min(len(weights), len(worth) - row) if spread else 1):
         factor = in_geo(multiplier[min(row + lag, len(multiplier) - 1)], geo)
         weight, counted = in_geo(weights[lag], geo), worth[row + lag]
         for d in range(len(gain)):
-            gain[d] += counted * factor[d] * size[d] * (weight[d] if spread else 1.0)
+            added = counted * factor[d] * size[d] * (weight[d] if spread else 1.0)
+            gain[d] = gain[d] + added if lag else added
 
 
 @inlined
-def _stock(effects: Effects, media: FloatArray, geo: int, row: int, carried: bool, stock: FloatArray) -> bool:
-    """Scaled media acting in `row`, after carry-over if `carried`. False if there is none."""
-    weights, scale, found = effects.weights, in_geo(effects.inverse_scale, geo), False
-    for lag in range(min(len(weights), row + 1) if carried else 1):
-        amount = media[geo, row - lag]
-        if amount != 0.0:
-            weight = in_geo(weights[lag], geo)
+def _stock(weights: FloatArray, media: FloatArray, row: int, stock: FloatArray) -> bool:
+    """The media (row,) that act in `row` under weights (lag, draw). False if there are none.
+
+    A pass over the draws takes four lags, since it is the passes that cost time.
+    """
+    found, last = False, min(len(weights) - 1, row)
+    for k in range(0, last + 1, 4):
+        k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
+        m0, m1 = media[row - k], media[row - k1] * (k1 > k)
+        m2, m3 = media[row - k2] * (k2 > k1), media[row - k3] * (k3 > k2)
+        if m0 + m1 + m2 + m3 != 0.0:
             for d in range(len(stock)):
-                stock[d] = (stock[d] if found else 0.0) + amount * scale[d] * (weight[d] if carried else 1.0)
+                added = m0 * weights[k, d] + m1 * weights[k1, d] + m2 * weights[k2, d] + m3 * weights[k3, d]
+                stock[d] = stock[d] + added if found else added
             found = True
     return found
 
@@ -191,7 +182,7 @@ def _stock(effects: Effects, media: FloatArray, geo: int, row: int, carried: boo
 def _kernel_for(family: int, order: int) -> Callable[..., None]:
     """One kernel per family and order, so that only those in use are compiled, each without branches."""
 
-    @kernel
+    @borrowing_kernel
     def add_up(
         effects: Effects,
         layout: Layout,
@@ -199,13 +190,18 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
         value: FloatArray,
         slope: FloatArray,
         unplanned: FloatArray,
+        work: FloatArray,
     ) -> None:
         past, pattern, frequency, worth = layout
         n = len(unplanned)
-        gain, old, new, floor, nothing = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.zeros(n)
+        gain, old, new, floor, nothing, scaled = work[0], work[1], work[2], work[3], work[4], work[5:]
         for geo in range(len(past)):
             arm = min(geo, len(spend) - 1)
             scale, shape = in_geo(effects.inverse_scale, geo), in_geo(effects.shape, geo)
+            for lag in range(len(scaled)):
+                weight = in_geo(effects.weights[lag], geo)
+                for d in range(n):
+                    scaled[lag, d] = scale[d] * (weight[d] if order == CARRY_FIRST else 1.0)
             for row in range(len(worth)):
                 if order == CARRY_FIRST and worth[row] == 0.0:
                     continue
@@ -220,13 +216,13 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
                             slope[arm, p, d] += gain[d] * pattern[geo, row]
                     continue
                 base, level = nothing, nothing
-                if _stock(effects, past, geo, row, order == CARRY_FIRST, old):
+                if _stock(scaled, past[geo], row, old):
                     base, level = old, floor
                     for d in range(n):
                         floor[d] = saturate(family, old[d], shape[d])[0]
                     for d in range(n):
                         unplanned[d] += gain[d] * floor[d]
-                if _stock(effects, pattern, geo, row, order == CARRY_FIRST, new):
+                if _stock(scaled, pattern[geo], row, new):
                     for p in range(spend.shape[1]):
                         money, total, rate = spend[arm, p], value[arm, p], slope[arm, p]
                         for d in range(n):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,8 +28,18 @@ class Today:
     changes: tuple[str, ...] = ()
 
 
+_FOUND: WeakKeyDictionary[MediaModel, dict[int, Today]] = WeakKeyDictionary()  # every window asks again
+
+
 def today_of(model: MediaModel, per_year: int) -> Today:
     """A steady channel comes back as it is, as do all unless there is over a year to show the season."""
+    found = _FOUND.setdefault(model, {})
+    if per_year not in found:
+        found[per_year] = _read_off(model, per_year)
+    return found[per_year]
+
+
+def _read_off(model: MediaModel, per_year: int) -> Today:
     dates = model.dates[model.n_lead_in :]
     if per_year < 4 or len(dates) <= per_year:
         return Today(model.channels)

@@ -4,10 +4,12 @@ The envelopes' optimum bounds the true one and is itself a plan. Only as many ar
 end up under a straight run of their envelope, so few branches close the gap; concave curves need none.
 """
 
+from typing import Any
+
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
-from uncurse.numerics.compiling import helper, kernel
+from uncurse.numerics.compiling import borrowing_kernel, helper
 from uncurse.solver.budget_price import clear_budget
 from uncurse.solver.polyline import SPEND, envelop, put, read, trace
 from uncurse.solver.region import Rows
@@ -68,7 +70,18 @@ def _outranks(lines: FloatArray, counts: IntArray, root: FloatArray, one: int, o
     return steeper
 
 
-@kernel
+def workspace(n_variables: int, n_rows: int, n_knots: int) -> tuple[Any, ...]:
+    """The arrays that `search` works in."""
+    n, m, max_depth = n_variables, n_rows, 60 * n_variables + 60
+    lines, counts = np.empty((n, 2 * n_knots, 3)), np.empty(n, np.int64)
+    hulls, sizes = np.empty((n, 4 * n_knots + 4, 3)), np.empty(n, np.int64)
+    limits, spend, prices = np.empty((3, n)), np.empty(n), np.empty(m)
+    work, system = np.zeros((WORK_ROWS, 2 * n)), np.empty((m + 2, m))
+    branches, trail = np.empty((max_depth + 2, 5)), np.empty((max_depth + n, 3))
+    return lines, counts, hulls, sizes, limits, spend, prices, work, system, branches, trail
+
+
+@borrowing_kernel
 def search(
     knots: FloatArray,
     value: FloatArray,
@@ -79,23 +92,20 @@ def search(
     scale: float,
     tolerance: float,
     precision: float,
+    strength: float,
     max_nodes: int,
     plans: FloatArray,
     duals: FloatArray,
     results: FloatArray,
+    space: tuple[Any, ...],
 ) -> None:
     """Solve each problem in a table.
 
     `plans` (problem, variable) and `duals` (problem, row) hold first guesses and receive the answers;
     `results` (problem, 2) receives the plan's value, -inf if none was found, and a bound on the best.
     """
-    n, m, width = root.shape[1], duals.shape[1], 2 * knots.shape[2]
-    lines, counts = np.empty((n, width, 3)), np.empty(n, np.int64)
-    hulls, sizes = np.empty((n, 2 * width + 4, 3)), np.empty(n, np.int64)
-    limits, spend, prices = np.empty((3, n)), np.empty(n), np.empty(m)
-    work, system = np.zeros((WORK_ROWS, 2 * n)), np.empty((m + 2, m))
-    max_depth = 60 * n + 60
-    branches, trail = np.empty((max_depth + 2, 5)), np.empty((max_depth + n, 3))
+    lines, counts, hulls, sizes, limits, spend, prices, work, system, branches, trail = space
+    n, m, max_depth = len(spend), len(prices), len(branches) - 2
     for slack in range(knots.shape[1], n):
         counts[slack] = put(
             lines, slack, put(lines, slack, 0, root[0, slack], 0.0, 0.0), root[1, slack], 0.0, 0.0
@@ -117,7 +127,7 @@ def search(
                 holds = bound > -np.inf
             else:
                 bound, holds = clear_rows(
-                    hulls, sizes, rows, scale, precision, enough, spend, prices, work, system
+                    hulls, sizes, rows, scale, precision, strength, enough, spend, prices, work, system
                 )
             worth, excess, variable, broken = _inspect(lines, counts, hulls, sizes, limits, spend)
             if holds and not broken and worth > best:

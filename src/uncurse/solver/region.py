@@ -5,8 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uncurse.arrays import FloatArray, IntArray
+
+Indices = NDArray[np.uint32]  # unsigned, so that kernels need not allow for counting from the end
 
 
 class Rows(NamedTuple):
@@ -20,8 +23,8 @@ class Rows(NamedTuple):
     variable: IntArray
     floor: FloatArray
     ceiling: FloatArray
-    start: IntArray  # where each column's entries begin in `row` and `weight`
-    row: IntArray
+    start: Indices  # where each column's entries begin in `row` and `weight`
+    row: Indices
     weight: FloatArray
     target: FloatArray
     size: FloatArray  # the magnitude of each row's terms, which tolerances refer to
@@ -199,8 +202,8 @@ class Region:
             np.append(variable, n + np.arange(m)),
             np.append(floor, np.full(m, -np.inf)),
             np.append(ceiling, np.full(m, np.inf)),
-            np.searchsorted(column, np.arange(len(columns) + 1)),
-            np.ascontiguousarray(row),
+            np.searchsorted(column, np.arange(len(columns) + 1)).astype(np.uint32),
+            row.astype(np.uint32),
             columns[column, row],
             target,
             np.where(size > 0, size, self.money),

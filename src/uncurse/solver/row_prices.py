@@ -18,7 +18,8 @@ from uncurse.solver.region import Rows
 # Rows of the work array, which has one entry per column.
 _CENTRE, _PULL, _COST, _TREND, _LEVEL, _GIVE, _BEFORE, _VERTEX, _FROM, _TO, _LEAST, _RATE = range(12)
 WORK_ROWS = 12
-_WEAKEST_PULL = 1e-7
+FIRM, _WEAKEST_PULL = 0.1, 1e-7  # a first pull that suits any curves, and the last
+_BOLD_STEPS = 20  # after which a first pull that is less than firm is given up
 _PAST = 1 + 1e-6  # a step that is cut short at a kink ends just beyond it
 _LEAST_DESCENT = 0.05  # of Newton's own step, for a shortened one to be taken
 
@@ -91,14 +92,22 @@ def _excess(rows: Rows, work: FloatArray, excess: FloatArray) -> float:
 
 @summing_kernel
 def _cholesky_solve(matrix: FloatArray, right: FloatArray, out: FloatArray) -> None:
-    """Solve in place from the lower triangle, with enough added to the diagonal to outweigh rounding."""
+    """Solve in place from the lower triangle, with enough added to the diagonal to outweigh rounding.
+
+    Rows that share no arm, such as geos' totals, begin with zeros. These stay zero, and are passed over.
+    """
     for i in range(len(out)):
-        for j in range(i + 1):
+        first = 0
+        while first < i and matrix[i, first] == 0.0:
+            first += 1
+        out[i] = first
+        for j in range(first, i + 1):
             taken = 0.0
-            for k in range(j):
+            for k in range(np.uint32(max(out[i], out[j])), np.uint32(j)):  # unsigned, for SIMD
                 taken += matrix[i, k] * matrix[j, k]
             left = matrix[i, j] - taken
             matrix[i, j] = left / matrix[j, j] if j < i else math.sqrt(max(left, 0.0) + 1e-13 * matrix[i, i])
+    for i in range(len(out)):
         taken = 0.0
         for k in range(i):
             taken += matrix[i, k] * out[k]
@@ -124,7 +133,7 @@ def _newton(rows: Rows, work: FloatArray, ridge: float, system: FloatArray) -> f
         if work[_GIVE, column] > 0.0:
             for entry in range(rows.start[column], rows.start[column + 1]):
                 weighted = work[_GIVE, column] * rows.weight[entry]
-                for other in range(rows.start[column], entry + 1):
+                for other in range(rows.start[column], np.uint32(entry + 1)):
                     system[rows.row[entry], rows.row[other]] += weighted * rows.weight[other]
     _cholesky_solve(system, system[m], system[m + 1])
     descent = 0.0
@@ -220,6 +229,7 @@ def clear_rows(
     rows: Rows,
     scale: float,
     precision: float,
+    strength: float,
     cutoff: float,
     spend: FloatArray,
     prices: FloatArray,
@@ -228,8 +238,8 @@ def clear_rows(
 ) -> tuple[float, bool]:
     """Improve `spend` and `prices` in place; return a bound on the value, and whether the rows hold.
 
-    `scale` is a typical slope. The search ends when the pull is under `precision` of that, or early once
-    the bound is under `cutoff`.
+    `scale` is a typical slope. The pull starts at `strength` of that and the search ends when it is under
+    `precision` of it, or early once the bound is under `cutoff`.
     """
     m, n_columns = len(prices), len(rows.variable)
     worst_value = 0.0
@@ -241,7 +251,7 @@ def clear_rows(
         )
         work[_TREND, column] = work[_BEFORE, column] = 0.0
     _charge(rows, prices, work, _COST)
-    strength, error = 0.1, np.inf
+    error, most_steps = np.inf, 100 if strength >= FIRM else _BOLD_STEPS
     for _ in range(60):
         for column in range(n_columns):
             variable = rows.variable[column]
@@ -255,9 +265,9 @@ def clear_rows(
         exact = max(1e-12, 4e-16 / strength)
         tolerance = 1e-3 * strength if strength > 2e-3 else exact
         error, steps = _excess(rows, work, system[m]), 0
-        while (
-            error > exact and steps < 100 and (error > tolerance or _drift(rows, work) <= precision * scale)
-        ):
+        while error > exact and steps < most_steps:
+            if error <= tolerance and _drift(rows, work) > precision * scale:
+                break
             steps += 1
             # The ridge keeps a price from moving by more than a typical slope in one step.
             descent = _newton(rows, work, error / scale, system)
@@ -274,9 +284,13 @@ def clear_rows(
                     return -np.inf, False
                 if bound < cutoff:
                     return bound, False
-        if _drift(rows, work) <= precision * scale or (steps == 100 and error > 1e-6):
+        was_too_bold, most_steps = steps == most_steps == _BOLD_STEPS, 100
+        if was_too_bold:
+            strength = FIRM
+        elif _drift(rows, work) <= precision * scale or (steps == 100 and error > 1e-6):
             break
-        strength = max(strength * (0.01 if steps <= 3 else 0.1), _WEAKEST_PULL)
+        else:
+            strength = max(strength * (0.01 if steps <= 3 else 0.1), _WEAKEST_PULL)
     bound = _dual_bound(hulls, sizes, rows, work, prices)
     if error > 1e-15:  # one last step, taken in the spends themselves, removes the rounding
         _newton(rows, work, 1e-9 / scale, system)

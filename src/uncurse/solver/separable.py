@@ -6,10 +6,12 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.parallel import in_order
-from uncurse.solver.branching import search
+from uncurse.solver.branching import search, workspace
 from uncurse.solver.region import Region
+from uncurse.solver.row_prices import FIRM
 from uncurse.solver.table import SplineTable
 
+_WEAK = 1e-4  # the first pull on curves that need none
 _SECONDS_IN_A_RUN = 0.02  # problems are shared among the cores in runs of about this length
 
 
@@ -36,12 +38,14 @@ def maximize(
     seconds: float = 1.0,
     scale: float | None = None,
     prices: FloatArray | None = None,
+    is_curved: bool = False,
 ) -> Solutions:
     """Solve each problem to a relative `tolerance`, giving up after about `seconds` in all.
 
     `start`, of shape (arm,) or (problem, arm), is an allowed plan. It comes back with a value of -inf
     where no other was found. `scale` is a typical slope, `precision` the share of it to which
-    slopes must meet their prices under rows, and `prices` a first guess.
+    slopes must meet their prices under rows, and `prices` a first guess. Saying that the table
+    `is_curved`, with no straight runs or convex stretches, saves steps where that is so.
     """
     limits, rows = region.standard_form
     n_problems, n_arms, _ = table.value.shape
@@ -62,13 +66,15 @@ def maximize(
     knots, value, slope = (
         np.require(part, float, ["C", "W"]) for part in (table.knots, table.value, table.slope)
     )
-    settings = limits, rows, float(region.budget), scale, tolerance, precision, max_nodes
+    strength = _WEAK if is_curved else FIRM
+    settings = limits, rows, float(region.budget), scale, tolerance, precision, strength, max_nodes
     size = 1 + int(_SECONDS_IN_A_RUN / seconds_per_node(region))
 
     def solve(first: int) -> None:
         run = slice(first, first + size)
         own_knots = knots[run] if len(knots) > 1 else knots
-        search(own_knots, value[run], slope[run], *settings, plans[run], duals[run], results[run])
+        space = workspace(plans.shape[1], duals.shape[1], knots.shape[2])
+        search(own_knots, value[run], slope[run], *settings, plans[run], duals[run], results[run], space)
 
     list(in_order(solve, range(0, n_problems, size), compiled=True))
     spend = plans[:, :n_arms]  # rounding, or a vertical start, can leave a trace in an arm that gets nothing

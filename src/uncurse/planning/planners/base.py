@@ -1,14 +1,14 @@
 """Choosing plans on a subset of the draws. Every way of valuing a plan goes through this interface."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference.folds import Folds
 from uncurse.planning.planners.objective import Objective
-from uncurse.planning.planners.tabulation import Tabulation
+from uncurse.planning.planners.tabulation import Tabulation, Tabulations
 from uncurse.response.by_period import PeriodSurface
 from uncurse.response.surface import Surface
 from uncurse.solver.local import LocalModel
@@ -29,6 +29,8 @@ class Task:
         Each draw's total under today's plan; zeros if there is none.
     price
         Outcome that each unit of spend must return; it is charged against the total.
+    tabulations
+        Shared with every task that is made from this one.
     """
 
     surface: Surface
@@ -38,6 +40,7 @@ class Task:
     today_total: FloatArray
     time_limit: float
     price: float = 0.0
+    tabulations: Tabulations = field(default_factory=Tabulations)
 
     def net(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         """What the objective is a statistic of, for each draw, and its slopes (draw, arm)."""
@@ -92,8 +95,10 @@ class Planner(ABC):
         """The best plan on each set of folds (sample, fold), in batches. `start` is near those plans."""
 
     @abstractmethod
-    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
-        """Each draw's own best plan (draw, arm), its total there, and whether all are proven."""
+    def per_draw(
+        self, region: Region, start: FloatArray, draws: IntArray
+    ) -> tuple[FloatArray, FloatArray, bool]:
+        """Each given draw's own best plan (draw, arm), its total there, and whether all are proven."""
 
 
 def relative_gap(bound: float, value: float, size: float) -> float:

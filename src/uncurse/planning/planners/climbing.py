@@ -52,7 +52,7 @@ class ClimbingPlanner(Planner):
                 [summit, quick.best_from(self._promising(quick, summit.spend, region), region, FULL)]
             )
         if self._quick.surface is not task.surface:
-            summit = climber.climb(summit.spend, region, FULL)
+            summit = climber.best_from([summit.spend], region, FULL)
         size = abs(summit.value)
         if task.objective.of_uplift:
             size = abs(float(task.surface.total(summit.spend, draws)[0].mean()))
@@ -83,26 +83,29 @@ class ClimbingPlanner(Planner):
 
         return list(steps(in_order(solve, range(len(samples))), "Planning without each fold", len(samples)))
 
-    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
+    def per_draw(
+        self, region: Region, start: FloatArray, draws: IntArray
+    ) -> tuple[FloatArray, FloatArray, bool]:
         if self._tables:
-            return self._tables.per_draw(region, start)
+            return self._tables.per_draw(region, start, draws)
         surface = self.task.surface
 
-        def solve(draws: IntArray) -> tuple[IntArray, LocalModel, FloatArray]:
+        def solve(some: IntArray) -> tuple[FloatArray, FloatArray]:
             def evaluate(plans: FloatArray, live: IntArray) -> tuple[FloatArray, FloatArray]:
-                return surface.total(plans, draws[live])
+                return surface.total(plans, some[live])
 
-            starts = np.tile(start, (len(draws), 1))
-            return draws, *ascend(
+            starts = np.tile(start, (len(some), 1))
+            model, totals = ascend(
                 evaluate, starts, region, separable=False, tolerance=_DRAW_TOLERANCE, max_steps=100
             )
+            return model.spend, totals
 
-        spend, totals = np.empty((surface.n_draws, len(start))), np.empty(surface.n_draws)
         size = int(np.clip(2**17 // len(start), 64, 512))
-        blocks = np.array_split(np.arange(surface.n_draws), -(-surface.n_draws // size))
-        for draws, model, values in steps(in_order(solve, blocks), "Planning under each draw", len(blocks)):
-            spend[draws], totals[draws] = model.spend, values
-        return spend, totals, self._concave and not region.has_switches
+        blocks = np.array_split(draws, -(-len(draws) // size))
+        plans, totals = zip(
+            *steps(in_order(solve, blocks), "Planning under each draw", len(blocks)), strict=True
+        )
+        return np.vstack(plans), np.concatenate(totals), self._concave and not region.has_switches
 
     def _starts(self, region: Region, start: FloatArray, sample: BoolArray) -> list[FloatArray]:
         task = self.task

@@ -22,7 +22,7 @@ class SeparablePlanner(Planner):
     tabulation: Tabulation
 
     def __init__(self, task: Task, curves: Curves, span: Region) -> None:
-        self.task, self.tabulation = task, Tabulation(curves, span, task.folds)
+        self.task, self.tabulation = task, task.tabulations.of(curves, span, task.folds)
         self._raw = self.tabulation.by_fold
         mean = self.tabulation.means(task.folds.everything[None])
         self.concave = bool(mean.concave_arms().all())
@@ -61,21 +61,26 @@ class SeparablePlanner(Planner):
         table, _ = self._means(samples)
         return [_model_on(table, self._solve(table, region, start, 1e-6, 0.1).spend, region)]
 
-    def per_draw(self, region: Region, start: FloatArray) -> tuple[FloatArray, FloatArray, bool]:
-        task, n_draws = self.task, self.task.surface.n_draws
+    def per_draw(
+        self, region: Region, start: FloatArray, draws: IntArray
+    ) -> tuple[FloatArray, FloatArray, bool]:
+        task, is_curved = self.task, self.concave and not region.has_switches
 
-        def solve(block: tuple[IntArray, SplineTable]) -> tuple[IntArray, Solutions]:
-            draws, table = block
-            seconds = 0.25 * task.time_limit * len(draws) / n_draws
-            return draws, maximize(table, region, start, tolerance=1e-5, precision=2e-4, seconds=seconds)
+        def solve(block: tuple[IntArray, SplineTable]) -> Solutions:
+            some, table = block
+            seconds = 0.25 * task.time_limit * len(some) / task.surface.n_draws
+            return maximize(
+                table, region, start, tolerance=1e-5, precision=2e-4, seconds=seconds, is_curved=is_curved
+            )
 
-        spend, (totals, bounds) = np.empty((n_draws, len(start))), np.empty((2, n_draws))
-        solved = in_order(solve, self.tabulation.by_draw())
-        for draws, found in steps(solved, "Planning under each draw", n_draws, lambda block: len(block[0])):
-            spend[draws], totals[draws], bounds[draws] = found.spend, found.value, found.bound
+        solved = in_order(solve, self.tabulation.by_draw(draws))
+        found = list(steps(solved, "Planning under each draw", len(draws), lambda block: len(block.value)))
+        spend, totals, bounds = (
+            np.concatenate([getattr(block, part) for block in found]) for part in ("spend", "value", "bound")
+        )
         proven = bool((bounds - totals <= 2e-4 * np.abs(bounds).max()).all())
         if self.tabulation.curves.grid is None:
-            totals = task.surface.total(spend)[0]
+            totals = task.surface.total(spend, draws)[0]
         return spend, totals, proven
 
     def _solve(

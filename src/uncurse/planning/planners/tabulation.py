@@ -1,6 +1,8 @@
 """Curves turned into the solver's tables, with the error between knots measured."""
 
+import threading
 from collections.abc import Callable, Iterator
+from copy import copy
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from uncurse.arrays import BoolArray, FloatArray, IntArray
 from uncurse.inference.folds import Folds
 from uncurse.parallel import in_order
 from uncurse.response.curves import Curves
-from uncurse.response.surface import Derived
+from uncurse.response.surface import MANY_DRAWS, Derived
 from uncurse.solver.region import Region
 from uncurse.solver.table import SplineTable
 
@@ -19,6 +21,7 @@ _MEAN_TOLERANCE = 2e-5  # the same for a mean whose optimum is to be proven
 _MAX_ROUNDS = 32
 _DEAREST = 100  # the highest price worth allowing for, in average returns
 _KEPT_BYTES = 2**28  # draws' tables beyond this are worked out again, so that memory stays flat
+_TABULATIONS_KEPT = 3
 
 # Given spends (arm, point): values and slopes (problem, arm, point).
 Sample = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
@@ -27,7 +30,7 @@ Sample = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
 class _TabulatedCurves(Derived, Curves):
     def __init__(self, exact: Curves, table: SplineTable) -> None:
         super().__init__(exact)
-        self._table = table
+        self._table, self.most_in_a_block = table, MANY_DRAWS
 
     def sample(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         return self._table.read(spend, draws)
@@ -48,20 +51,22 @@ class Tabulation:
         self.by_fold = self.mixed(self._membership)
         self._n_filled = n_kept
 
-    def by_draw(self) -> Iterator[tuple[IntArray, SplineTable]]:
-        """Every draw's table, a block of draws at a time."""
-        kept = self._kept
+    def by_draw(self, draws: IntArray | None = None) -> Iterator[tuple[IntArray, SplineTable]]:
+        """The tables of some draws, which are in order, or of all, a block of draws at a time."""
+        kept, wanted = self._kept, np.arange(self.curves.n_draws) if draws is None else draws
 
         def tabulate(block: slice) -> tuple[IntArray, SplineTable]:
-            draws = np.arange(block.start, block.stop)
-            if block.stop <= self._n_filled:
-                return draws, SplineTable(kept.knots, kept.value[block], kept.slope[block])
-            value, slope = self.curves.sample(kept.knots, draws)
-            room = len(kept.value[block])
-            kept.value[block], kept.slope[block] = value[:room], slope[:room]
-            return draws, SplineTable(kept.knots, value, slope)
+            some = wanted[block]
+            if some[-1] < self._n_filled:
+                rows = block if len(wanted) == self.curves.n_draws else some
+                return some, SplineTable(kept.knots, kept.value[rows], kept.slope[rows])
+            value, slope = self.curves.sample(kept.knots, some)
+            if not self._n_filled:
+                room = len(kept.value[block])
+                kept.value[block], kept.slope[block] = value[:room], slope[:room]
+            return some, SplineTable(kept.knots, value, slope)
 
-        return in_order(tabulate, self.curves.blocks(self.curves.n_draws, self.knots.shape[1]), compiled=True)
+        return in_order(tabulate, self.curves.blocks(len(wanted), self.knots.shape[1]), compiled=True)
 
     def quick_curves(self) -> Curves:
         """The curves inside the bounds, read from the draws' tables where all of those were kept."""
@@ -135,9 +140,7 @@ class Tabulation:
             return self.curves.sample(spend[None], draws)
 
         table = SplineTable(knots[None], *sample(knots))
-        response = (
-            np.abs(table.value).mean(axis=0).max(axis=1).sum() * self.region.money / (upper.sum() or 1.0)
-        )
+        response = np.abs(table.value).mean(axis=0).max(axis=1).sum() * _share_bought(self.region)
         return self._refined(table, sample, response, _DRAW_TOLERANCE, None)[0].knots[0]
 
     def _refined(
@@ -179,6 +182,32 @@ class Tabulation:
             table, fresh = _merged(table, truth, split)
             knots, unchecked = table.knots[0], fresh[:, 1:] | fresh[:, :-1]
         return table, float(worst.sum())
+
+
+class Tabulations:
+    """The last few tabulations, if they are small. Goals and later plans ask for the same ones again."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[object, ...], Tabulation] = {}
+        self._lock = threading.Lock()
+
+    def of(self, curves: Curves, region: Region, folds: Folds) -> Tabulation:
+        """What a new `Tabulation` would be."""
+        key = curves, folds, region.lower.tobytes(), region.upper.tobytes(), _share_bought(region)
+        with self._lock:
+            found = self._kept.pop(key, None)
+        found = found or Tabulation(curves, region, folds)
+        if 2 * found.knots.nbytes * curves.n_draws <= _KEPT_BYTES / 8:
+            with self._lock:
+                self._kept = dict([*self._kept.items(), (key, found)][-_TABULATIONS_KEPT:])
+        own = copy(found)  # which may be tightened
+        own.region = region
+        return own
+
+
+def _share_bought(region: Region) -> float:
+    """The budget over the sum of the upper bounds, rounded so that nearby budgets get the same knots."""
+    return float(2 ** np.floor(np.log2(region.money / (region.upper.sum() or 1.0)) + 0.25))
 
 
 def _mix(weights: FloatArray, stack: FloatArray) -> FloatArray:
