@@ -83,6 +83,12 @@ class Options:
         }
 
     @classmethod
+    def flag_for(cls, name: str) -> str:
+        """The flag of any keyword, which one of this class's may have declared to be other than its name."""
+        declared = cls.declared()[name][1].flag if name in cls.declared() else None
+        return declared or flag_of(name)
+
+    @classmethod
     def names(cls) -> list[str]:
         return [each.name for each in fields(cls)]
 

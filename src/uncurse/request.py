@@ -101,8 +101,7 @@ class Request:
             old is None and isinstance(new, MediaModel) for old, new in zip(loaded, models, strict=True)
         )
         if self.fitting and not was_fitted:
-            name = next(iter(self.fitting))
-            flag = FitOptions.declared()[name][1].flag or flag_of(name)
+            flag = FitOptions.flag_for(next(iter(self.fitting)))
             raise InputError(
                 f"{flag} is for fitting a history, and this source is already "
                 f"{'a model' if isinstance(models[0], MediaModel) else 'curves'}. Leave it out."

@@ -1,6 +1,5 @@
 """A history before it is fitted: each column's role and first values, and the user's corrections."""
 
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from uncurse.data.history import History
 from uncurse.errors import InputError
 from uncurse.fitting.fit import prepare
 from uncurse.fitting.options import FitOptions
-from uncurse.formats.histories.options import UNKNOWN, HistoryOptions, joined
+from uncurse.formats.histories.options import UNKNOWN, AmbiguousTable, HistoryOptions, joined
 from uncurse.formats.histories.roles import find_roles
 from uncurse.formats.histories.selecting import columns_named, rows_where
 from uncurse.formats.tables.options import TableOptions
@@ -59,7 +58,15 @@ def fit_options(typed: Mapping[str, str]) -> dict[str, Any]:
 
 
 def as_typed(options: Mapping[str, Any]) -> dict[str, str]:
-    return {name: "; ".join(each) if isinstance(each, list) else str(each) for name, each in options.items()}
+    """The fields that `fit_options` reads as these keywords."""
+
+    def text(name: str, value: Any) -> str:
+        if not isinstance(value, list | tuple):
+            return str(value)
+        is_repeatable = FitOptions.declared()[name][1].typed_as == list[str]
+        return "; ".join(value) if is_repeatable else joined(value)
+
+    return {name: text(name, value) for name, value in options.items()}
 
 
 @dataclass(frozen=True)
@@ -88,8 +95,10 @@ class Preview:
             table = read_table(path, **TableOptions.among(options))
             history = prepare(path, **options)[0]
         except InputError as error:
-            problem, suggested = _without_command(error.with_flags)
-            roles = _roles(table, options | suggested, None) if table else {}
+            problem, suggested = error.with_flags, {}
+            if isinstance(error, AmbiguousTable):  # a page offers the answers as a button, not as a command
+                problem, suggested = error.questions, as_typed(error.answers)
+            roles = _roles(table, options | fit_options(suggested), None) if table else {}
             is_complete = suggested and not any(UNKNOWN in value.split(",") for value in suggested.values())
             return cls(as_typed(options), table, roles, None, problem, suggested if is_complete else None)
         return cls(as_typed(options), table, _roles(table, options, history), history)
@@ -123,9 +132,8 @@ class Preview:
 
     def _exposure_without(self, column: str) -> str:
         assert self.table is not None
-        pairs = find_roles(
-            self.table, HistoryOptions(**HistoryOptions.among(fit_options(self.typed)))
-        ).exposure
+        reading = HistoryOptions(**HistoryOptions.among(fit_options(self.typed)))
+        pairs = find_roles(self.table, reading).exposure
         return joined(["=".join(pair) for pair in pairs.items() if column not in pair]) or "none"
 
 
@@ -147,14 +155,3 @@ def _roles(table: Table, options: Mapping[str, Any], history: History | None) ->
     return {
         name: next((role for role in columns if name in columns[role]), LEFT_OUT) for name in table.columns
     }
-
-
-def _without_command(message: str) -> tuple[str, dict[str, str]]:
-    """The reader ends its questions with the command that answers them. A page offers that as a button."""
-    *lines, last = message.splitlines()
-    if not last.startswith("  uncurse fit "):
-        return message, {}
-    words, answers = shlex.split(last)[3:], dict[str, list[str]]()
-    for flag, value in zip(words[::2], words[1::2], strict=True):
-        answers.setdefault(flag[2:].replace("-", "_"), []).append(value)
-    return "\n".join(lines[:-1]), as_typed(answers)

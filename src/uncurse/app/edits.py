@@ -9,9 +9,9 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict
 
 from uncurse.errors import InputError
+from uncurse.fitting.options import FitOptions
 from uncurse.formats.tables.number_spellings import parse_money, parse_number
 from uncurse.names import require_distinct
-from uncurse.options import flag_of
 from uncurse.planning.rules.schema import read_rules
 
 RULES_FILE = "rules.toml"
@@ -24,7 +24,7 @@ class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
-class Limit(Fields):
+class TypedRule(Fields):
     """On one channel, or with `channels` on a group. The amount may be a share of the budget, as in "20%"."""
 
     name: str
@@ -56,8 +56,8 @@ class Edits(Fields):
     start: str = ""
     by: Literal["", "geo", "month", "period"] = ""
     max_moved: str = ""
-    channels: tuple[Limit, ...] = ()
-    groups: tuple[Limit, ...] = ()
+    channels: tuple[TypedRule, ...] = ()
+    groups: tuple[TypedRule, ...] = ()
 
     def options(self) -> dict[str, Any]:
         """The keywords of `optimize`."""
@@ -88,7 +88,7 @@ class Edits(Fields):
         rules = {
             moved: self.max_moved,
             "goal": self._goal(),
-            "channels": {limit.name: limit.bounds() for limit in self.channels if limit.bounds()},
+            "channels": {rule.name: rule.bounds() for rule in self.channels if rule.bounds()},
             "groups": {group.name: {"channels": list(group.channels), **group.bounds()} for group in groups},
         }
         return {name: part for name, part in rules.items() if part}
@@ -122,7 +122,7 @@ def command_line(verb: str, source: Path, options: Mapping[str, Any]) -> str:
     """A command that names each file as it is called when downloaded."""
     words = ["uncurse", verb, source.name]
     for name, given in options.items():
-        flag = "--roas-prior" if name == "roas_priors" else flag_of(name)
+        flag = FitOptions.flag_for(name)
         for value in given if isinstance(given, list) else [given]:
             text = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
             words += [flag, value.name if isinstance(value, Path) else text]

@@ -12,9 +12,8 @@ from uncurse import progress
 
 T = TypeVar("T")
 
-_AT_ONCE = (
-    2  # in one lane. Cancelled work runs on until its next step, and the newest need not wait for that.
-)
+# In one lane. Cancelled work runs on until its next step, and the newest need not wait for that.
+_AT_ONCE = 2
 
 
 class Cancelled(Exception):

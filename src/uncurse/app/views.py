@@ -7,13 +7,13 @@ from typing import Any
 
 from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
 from uncurse.report.document import Document, Section
+from uncurse.report.documents.plan import RULES_SECTION
 from uncurse.report.documents.plan import document as plan_document
 from uncurse.report.documents.plan_exhibits import matrix, why
 from uncurse.report.grid import GROWTH, SIGNED, Figure
 from uncurse.report.html import templates
 from uncurse.report.numbers import amount, day
 
-_RULES = "What the rules cost"
 _REACH = 2.5  # a channel's slider ends at this multiple of today's spend
 _FLAG = r"(?<!\w)'[^'\n]*'(?!\w)|--range or (?:--|the )rules|(?<![^\s(])--([a-z]+(?:-[a-z]+)*)"
 _FIELDS = {
@@ -36,7 +36,7 @@ def document_html(document: Document, anchor: str, **values: Any) -> str:
 def live_plan(plan: Plan, command: str) -> dict[str, Any]:
     """What the what-if screen swaps in after an edit. It has no chart, since one takes longer than a plan."""
     document = _for_the_planner(plan_document(plan, with_forecast=False))
-    rules = next(section for section in document.sections() if section.title == _RULES)
+    rules = next(section for section in document.sections() if section.title == RULES_SECTION)
     parts = _live_parts(document)
     splits = [matrix(plan, kind) for kind in plan.totals if kind != "channel"]
     rows = plan.totals.get("channel", plan.channels)
@@ -84,10 +84,8 @@ def _for_the_planner(document: Document) -> Document:
 
 
 def _row(row: Allocation, plan: Plan) -> dict[str, Any]:
-    today, texts = (
-        row.current_spend,
-        {"spend": amount(row.spend), "change": "", "return": "", "range": "", "why": ""},
-    )
+    today = row.current_spend
+    texts = {"spend": amount(row.spend), "change": "", "return": "", "range": "", "why": ""}
     if today is not None:
         growth = f"{GROWTH.show(round(row.spend / today - 1, 9))} on " if today else "against "
         texts["change"] = growth + amount(today)

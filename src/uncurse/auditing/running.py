@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Integral
 
 from uncurse.auditing.result import Audit
-from uncurse.auditing.trials import Job, Refit, run
+from uncurse.auditing.trials import Refit, Simulation, run
 from uncurse.errors import InputError
 from uncurse.formats.plan_table import read_patterns
 from uncurse.model.fitted import FittedModel
@@ -39,9 +39,9 @@ def run_audit(
     model: FittedModel, settings: Settings, refits: int, executor: Executor | None, scheduler: str | None
 ) -> Audit:
     plan, portable = best_plan(Problem.of(model, settings)), _without_files(settings)
-    jobs = [Job.drawn(model, portable, index) for index in range(refits)]
+    simulations = [Simulation.drawn(model, portable, index) for index in range(refits)]
     with _workers(executor, scheduler) as workers:
-        futures = [workers.submit(run, job) for job in jobs]
+        futures = [workers.submit(run, simulation) for simulation in simulations]
         try:
             for _ in steps(as_completed(futures), "Refitting simulated histories", refits):
                 pass
@@ -49,10 +49,10 @@ def run_audit(
             for future in futures:
                 future.cancel()  # after an interrupt, so that only the running refits are waited for
     trials = [
-        Refit(job.world, error=f"{type(error).__name__}: {error}")
+        Refit(simulation.world, error=f"{type(error).__name__}: {error}")
         if (error := future.exception())
         else future.result()
-        for job, future in zip(jobs, futures, strict=True)
+        for simulation, future in zip(simulations, futures, strict=True)
     ]
     return Audit.of(plan, trials)
 

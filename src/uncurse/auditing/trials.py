@@ -35,7 +35,7 @@ class Refit:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Job:
+class Simulation:
     """All that a worker needs. Its result depends on nothing else."""
 
     world: str
@@ -45,7 +45,7 @@ class Job:
     planning: Settings
 
     @classmethod
-    def drawn(cls, model: FittedModel, planning: Settings, index: int) -> "Job":
+    def drawn(cls, model: FittedModel, planning: Settings, index: int) -> "Simulation":
         """Even trials take a posterior draw as the truth; odd ones level that draw's marginal returns."""
         rng = np.random.default_rng([planning.seed, index])
         truth, world = one_draw(model, int(rng.integers(model.n_draws))), (AS_FITTED, NO_GAIN)[index % 2]
@@ -55,13 +55,16 @@ class Job:
 
 
 @single_threaded_blas()
-def run(job: Job) -> Refit:
-    refitted = fit_history(job.history, job.fitting)
-    plan, truth = best_plan(Problem.of(refitted, job.planning)), _plainly(job.truth, job.planning).task
+def run(simulation: Simulation) -> Refit:
+    refitted = fit_history(simulation.history, simulation.fitting)
+    plan = best_plan(Problem.of(refitted, simulation.planning))
+    truth = _plainly(simulation.truth, simulation.planning).task
     gain = truth.surface.total(np.array([arm.spend for arm in plan.channels]))[0] - truth.today_total
     claim = plan.expected_uplift
     assert claim is not None
-    return Refit(job.world, claim.mean, claim.low, claim.high, float(gain[0]), not refitted.source.warnings)
+    return Refit(
+        simulation.world, claim.mean, claim.low, claim.high, float(gain[0]), not refitted.source.warnings
+    )
 
 
 def levelled(truth: MediaModel, planning: Settings) -> MediaModel:

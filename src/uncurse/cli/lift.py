@@ -4,13 +4,12 @@ from typing import Any
 
 from uncurse.cli import groups
 from uncurse.cli.design import PanelFile
-from uncurse.cli.output import AsJson, Output, deliver
 from uncurse.errors import InputError
 from uncurse.experiments.options import LiftOptions
 
 
-@groups.taking(LiftOptions)
-def command(panel: PanelFile, as_json: AsJson = False, output: Output = None, **options: Any) -> None:
+@groups.reporting(LiftOptions)
+def command(panel: PanelFile, **options: Any) -> Any:
     """Read a geo test: its lift and return. Its CSV goes into --lift-tests."""
     from uncurse.experiments.reading import lift
 
@@ -18,8 +17,7 @@ def command(panel: PanelFile, as_json: AsJson = False, output: Output = None, **
         "treated": _cells(options.get("treated") or []) or None,
         "spend": options.get("spend") or None,
     }
-    inputs = [panel, options.get("design")]
-    deliver(lambda: lift(panel, **options), as_json=as_json, output=output, inputs=inputs)
+    return lift(panel, **options)
 
 
 def _cells(treated: list[str]) -> list[str] | dict[str, str]:

@@ -119,9 +119,9 @@ class History:
         """The date of a period, which may lie before or after the history."""
         if position < 0:
             return self.cadence.before(self.dates, -position)[0]
-        return np.append(self.dates, self.cadence.after(self.dates, max(position + 1 - len(self.dates), 1)))[
-            position
-        ]
+        if position < len(self.dates):
+            return self.dates[position]
+        return self.cadence.after(self.dates, position + 1 - len(self.dates))[-1]
 
     def with_series(self, change: Callable[[FloatArray], FloatArray]) -> "History":
         """The history with `change` applied to each of its series."""

@@ -76,19 +76,16 @@ def _by_model(ground: Ground, plan: "SavedPlan | None", given: DesignOptions) ->
 
     model, panel = opened(given.model), ground.panel
     coverage = coverage_of(panel, model)
-    today = plan.totals("current_spend") if plan else {}
-    spend_by = (
-        {name: money / today[name] for name, money in plan.totals("spend").items() if today[name]}
-        if plan
-        else {}
-    )
+    spend_by = _multiples_of_today(plan) if plan else {}
     appraiser = Appraiser(model, ground.periods * panel.period_days, panel.span(ground.start, 1)[0], spend_by)
     asked = positions(given.channels, appraiser)
     purposes, groups, cooldown = Adviser(ground, appraiser, given, coverage, int(bool(plan))).advise(asked)
     value, cost = (sum(getattr(each, part) for each in purposes) for part in ("value", "cost"))
-    notes = [f"The panel has {coverage:.0%} of the model's outcome, and is taken as part of the nation."] * (
-        coverage < 1
-    )
+    notes = []
+    if coverage < 1:
+        notes.append(
+            f"The panel has {coverage:.0%} of the model's outcome, and is taken as part of the nation."
+        )
     # A gain too small to see beside the money moved is the draws' own noise.
     is_worth = value > cost + 1e-4 * appraiser.price * appraiser.region.budget
     if not is_worth and not asked:
@@ -96,9 +93,15 @@ def _by_model(ground: Ground, plan: "SavedPlan | None", given: DesignOptions) ->
             f"The best test, of {listed(str(each.channel) for each in purposes)}, would add {figure(value)} "
             f"to next year's plan and cost {figure(cost)}. To design it anyway, give --channels."
         )
-        purposes, groups = [], ground.groups(room_for(ground, 1), cooldown) if plan else []
+        purposes = []
+        groups = ground.groups(room_for(ground, 1), cooldown) if plan else []
     kept = [kept_on_today(ground, plan, group, coverage) for group in groups if plan]
     return _assembled(ground, [*purposes, *kept], cooldown, given.level, notes, coverage, bool(is_worth))
+
+
+def _multiples_of_today(plan: "SavedPlan") -> dict[str, float]:
+    today = plan.totals("current_spend")
+    return {name: money / today[name] for name, money in plan.totals("spend").items() if today[name]}
 
 
 def _money_notes(panel: Panel, purposes: Sequence[Purpose], given: DesignOptions) -> list[str]:

@@ -37,6 +37,7 @@ def replacing(path: Path) -> Iterator[Path]:
             if target.exists():
                 _copy_permissions(target, draft)
             draft.replace(target)
+        _drafts.remove(folder)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged; choose another "
@@ -56,5 +57,5 @@ def _copy_permissions(earlier: Path, draft: Path) -> None:
 
 def discard_drafts() -> None:
     """Remove what is half written, for a process that is about to end without unwinding."""
-    for folder in _drafts:
+    for folder in list(_drafts):
         shutil.rmtree(folder, ignore_errors=True)

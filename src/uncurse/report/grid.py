@@ -164,8 +164,9 @@ class Figure:
     @property
     def span(self) -> str:
         value = self.value
-        spread = isinstance(value, Estimate) and value.low < value.high and (value.low, value.high)
-        return " to ".join(map(self.style.show, spread or ()))
+        if isinstance(value, Estimate) and value.low < value.high:
+            return f"{self.style.show(value.low)} to {self.style.show(value.high)}"
+        return ""
 
 
 def known(figures: Iterable[Figure]) -> list[Figure]:

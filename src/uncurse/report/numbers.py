@@ -33,3 +33,16 @@ def day(iso: str) -> str:
     """A date that reads the same in every country: 2 Jan 2023."""
     when = date.fromisoformat(iso)
     return f"{when.day} {when:%b %Y}"
+
+
+def between(first: str, last: str) -> str:
+    return day(first) if first == last else f"{day(first)} to {day(last)}"
+
+
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit}{'s' * (count != 1)}"
+
+
+def range_at(level: float) -> str:
+    """What an interval is called: "90% range"."""
+    return f"{100 * level:g}% range"

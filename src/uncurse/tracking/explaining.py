@@ -87,8 +87,8 @@ def _span(history: History, within: BoolArray) -> Span:
 def _spans(history: History, compare: Sequence[Any] | None) -> tuple[BoolArray, BoolArray]:
     seen = history.observed[:, 0]
     if compare is None:
-        ago, year = np.flatnonzero(seen)[-1] - np.arange(len(seen)), history.cadence.per_year
-        year -= is_daily(history)  # whole weeks
+        ago = np.flatnonzero(seen)[-1] - np.arange(len(seen))
+        year = 52 * 7 if is_daily(history) else history.cadence.per_year  # so that weekdays match
         # With under two years, the periods that have a match a year earlier; with about one, the two halves.
         length = min(year, ago[0] + 1 - year)
         if length < year / 4:

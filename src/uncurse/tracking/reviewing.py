@@ -50,11 +50,9 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
     case = since(saved, history, given)
     outcome = national(case.model.history).outcome[case.passed, 0]
     record, actual, is_whole = saved.record, float(np.nansum(outcome)), not np.isnan(outcome).any()
-    forecast = (
-        record.forecast_so_far[case.n_passed - 1].estimate()
-        if record and record.forecast and is_whole
-        else None
-    )
+    forecast = None
+    if record and record.forecast and is_whole:
+        forecast = record.forecast_so_far[case.n_passed - 1].estimate()
     promised = saved.expected_uplift.times(delivery.elapsed_share(case, slice(case.n_passed)))
     by_model = Estimate.of(delivery.gain_by_model(case), saved.level)
     by_holdout = delivery.gain_by_holdout(case, lift) if lift else None
@@ -95,15 +93,10 @@ def _channels(case: Since) -> tuple[ReviewedChannel, ...]:
         weights = [arm.spend or 1e-12 for arm in arms]
         returns = [[arm.marginal_roas.mean, arm.marginal_roas.low, arm.marginal_roas.high] for arm in arms]
         then = Estimate(*np.average(returns, axis=0, weights=weights).tolist())
-        draws = delivery.marginal_return(case, name)
-        now = (
-            None if draws is None else Estimate.of(draws * (case.plan.value_per_unit or 1.0), case.plan.level)
-        )
-        money = (
-            float(each[: case.n_passed].sum())
-            for each in (case.today[name], case.planned[name], case.spent(name))
-        )
-        today, planned, spent = money
+        draws, unit_value = delivery.marginal_return(case, name), case.plan.value_per_unit or 1.0
+        now = None if draws is None else Estimate.of(draws * unit_value, case.plan.level)
+        today, planned = (float(each[name][: case.n_passed].sum()) for each in (case.today, case.planned))
+        spent = float(case.spent(name).sum())
         moved = now is not None and not then.low <= now.mean <= then.high
         rows.append(ReviewedChannel(name, today, planned, spent, then, now, moved))
     return tuple(rows)

@@ -105,6 +105,21 @@ class Question(InputError):
         return any(UNKNOWN in str(value).split(",") for value in self.answer.values())
 
 
+class AmbiguousTable(InputError):
+    """All the questions about a table. The message ends with the command that answers them.
+
+    Attributes
+    ----------
+    questions
+        The message without that command.
+    answers
+        The reading options in that command, as keywords.
+    """
+
+    questions = ""
+    answers: Mapping[str, Any] = {}
+
+
 def joined(columns: Sequence[str]) -> str:
     """Columns as an option takes them. A comma inside a name becomes the pattern for any character."""
     return ",".join(column.replace(",", "?") for column in columns)

@@ -16,7 +16,7 @@ from uncurse.formats.histories.drivers import Drivers, read_drivers
 from uncurse.formats.histories.left_out import LeftOut
 from uncurse.formats.histories.mixing import unmixed
 from uncurse.formats.histories.national import with_national_rows_shared, with_repeated_spend_shared
-from uncurse.formats.histories.options import UNKNOWN, HistoryOptions, Question
+from uncurse.formats.histories.options import UNKNOWN, AmbiguousTable, HistoryOptions, Question
 from uncurse.formats.histories.outcomes import (
     holds_national_spend,
     read_outcome,
@@ -52,8 +52,8 @@ def read_history(
 
     Raises
     ------
-    InputError
-        If the table is ambiguous, the message holds every question and one command that answers them.
+    AmbiguousTable
+        Its message holds every question and one command that answers them.
     """
     options = HistoryOptions(**given)
     questions: list[Question] = []
@@ -73,16 +73,14 @@ def read_history(
         if not questions:
             return history
         break
-    is_open = questions[-1].is_open
-    advice = f"Put the names in place of {UNKNOWN}" if is_open else "If this is what you mean, run it"
+    advice = "If this is what you mean, run it"
+    if questions[-1].is_open:
+        advice = f"Put the names in place of {UNKNOWN}"
+    asked = "\n".join([*map(str, questions), *problems])
     command = options.command(table, verb, table_options or {})
-    lines = [
-        *map(str, questions),
-        *problems,
-        f"{advice}, with any other options that you gave:",
-        f"  {command}",
-    ]
-    raise InputError("\n".join(lines))
+    ambiguity = AmbiguousTable(f"{asked}\n{advice}, with any other options that you gave:\n  {command}")
+    ambiguity.questions, ambiguity.answers = asked, options.given()
+    raise ambiguity
 
 
 def _answered(options: HistoryOptions, question: Question) -> HistoryOptions:
@@ -90,9 +88,9 @@ def _answered(options: HistoryOptions, question: Question) -> HistoryOptions:
     if "where" in answer:
         # Values of one column are alternatives, so the answer takes the place of those that were given.
         column = answer["where"][0].partition("=")[0].casefold()
-        others = [
-            each for each in options.where if each.partition("=")[0].casefold() != column or "!" in column
-        ]
+        others = list(options.where)
+        if not column.endswith("!"):  # exclusions add up
+            others = [each for each in others if each.partition("=")[0].casefold() != column]
         answer["where"] = (*others, *answer["where"])
     return replace(options, **answer)
 
@@ -136,7 +134,8 @@ def _population(cells: Cells) -> FloatArray | None:
     if (wrong := (values <= 0) | (n_given == 0)[cells.geo]).any():
         place = cells.table.place(int(wrong.argmax()), column)
         raise InputError(f"At {place}, the population is not positive. Correct it, or remove the column.")
-    return np.nanmean(cells.summed(values)[0] / cells.summed(values / values)[0], axis=0)
+    n_rows = cells.summed(np.where(np.isnan(values), np.nan, 1.0))[0]
+    return np.nanmean(cells.summed(values)[0] / n_rows, axis=0)
 
 
 def _in_words(

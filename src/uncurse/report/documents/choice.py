@@ -22,6 +22,7 @@ from uncurse.report.grid import (
     Style,
     estimate_columns,
 )
+from uncurse.report.numbers import range_at
 from uncurse.report.wording.choice import (
     CHANCES,
     MOST_GROUPS_IN_FULL,
@@ -81,7 +82,7 @@ def document(choice: Choice) -> Document:
         answer=answer,
         figures=figures,
         sections=sections,
-        range_name=_range_name(choice),
+        range_name=range_at(choice.level),
         inputs=inputs,
         notes=choice.notes,
     )
@@ -90,10 +91,6 @@ def document(choice: Choice) -> Document:
 def _all_options(choice: Choice) -> list[Block | None]:
     crowded = max(map(len, choice.groups)) > MOST_ROWS
     return [_scatter(choice) if crowded else None, _options(choice, shown=crowded), _every_decision(choice)]
-
-
-def _range_name(choice: Choice) -> str:
-    return f"{100 * choice.level:g}% range"
 
 
 def _style(choice: Choice, group: GroupChoice) -> Style:
@@ -138,7 +135,7 @@ def _group(choice: Choice, group: GroupChoice, suffix: str) -> Iterator[Section]
             names,
             Series("Raw", shown["estimate"].tolist()),
             Series("Adjusted", shown["adjusted"].tolist()),
-            band=Series(_range_name(choice), shown["low"].tolist(), shown["high"].tolist()),
+            band=Series(range_at(choice.level), shown["low"].tolist(), shown["high"].tolist()),
             x=axis(_measure(choice), percent=choice.is_rate, zero=False, padding=12),
             style=style,
             extra=threshold("Status quo", x=status_quo) if isinstance(status_quo, float | int) else (),
@@ -164,7 +161,7 @@ def _group(choice: Choice, group: GroupChoice, suffix: str) -> Iterator[Section]
     ]
     text = (
         f"These allow for {winner.name} having been picked as the best raw value, and assume nothing "
-        f"about how alike the options are. Brackets hold the {_range_name(choice)}."
+        f"about how alike the options are. Brackets hold the {range_at(choice.level)}."
     )
     yield Section(f"A second opinion on {winner.name}", [PageOnly(lambda: [text]), Facts(figures)])
 
@@ -174,7 +171,7 @@ def _values(choice: Choice, cells: dict[str, FloatArray], style: Style | Sequenc
         Column("Raw", cells["estimate"], style),
         Column("Standard error", cells["se"], style),
         Column("Adjusted", cells["adjusted"], style),
-        Column(_range_name(choice), cells["low"], style, cells["high"]),
+        Column(range_at(choice.level), cells["low"], style, cells["high"]),
         *(Column(header, cells[key], CHANCE) for key, header in CHANCES.items() if key in cells),
     ]
 
@@ -216,7 +213,7 @@ def _every_decision(choice: Choice) -> Grid:
 
 
 def _decisions(choice: Choice, groups: Sequence[GroupChoice]) -> list[Column]:
-    within = _range_name(choice)
+    within = range_at(choice.level)
     styles = [_style(choice, group) for group in groups]
     picks, raws = [group.pick for group in groups], [group[group.winner.name] for group in groups]
     return [

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from uncurse.experiments.results import TODAY, Design
 from uncurse.report.charts.placebos import past_placebos
 from uncurse.report.document import Block, Document, PageOnly, Section
-from uncurse.report.grid import COUNT, DATE, PERCENT, SIGNED, TEXT, Column, Figure, Grid
-from uncurse.report.numbers import day
-from uncurse.report.wording.geo_tests import advice, cell_name, counted, dates
+from uncurse.report.grid import COUNT, DATE, PERCENT, SIGNED, TEXT, Column, Figure, Grid, known
+from uncurse.report.numbers import counted, day
+from uncurse.report.wording.geo_tests import advice, cell_name, dates
 
 
 def document(design: Design) -> Document:
@@ -49,7 +49,7 @@ def _figures(design: Design) -> list[Figure]:
         Figure("Detectable lift", cell.detectable_lift, PERCENT, "found four times in five"),
         Figure("Error of the return", cell.roas_error, note="one standard error"),
     ]
-    return [figure for figure in figures if figure.value is not None]
+    return known(figures)
 
 
 def _cells(design: Design) -> Grid:
@@ -92,10 +92,8 @@ def _power(design: Design) -> Iterator[Block]:
         "Their power comes from pretend tests after that, so the luck of a good fit is not promised again."
     )
     for cell in design.cells:
-        label, marks = (
-            f": {cell.channel}" * (len(design.cells) > 1),
-            [cell.detectable_lift, -cell.detectable_lift],
-        )
+        label = f": {cell.channel}" if len(design.cells) > 1 else ""
+        marks = [cell.detectable_lift, -cell.detectable_lift]
         yield past_placebos(
             f"placebos{label}", f"Pretend tests{label}", cell.placebos, marks, "Detectable lift"
         )

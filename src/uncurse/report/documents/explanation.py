@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from uncurse.report.charts.outcomes import waterfall
 from uncurse.report.document import Block, Document, PageOnly, Section
 from uncurse.report.grid import SIGNED, TEXT, Column, Figure, Grid, estimate_columns
-from uncurse.report.wording.tracking import causes, dated, range_name
+from uncurse.report.numbers import range_at
+from uncurse.report.wording.tracking import causes, dated
 from uncurse.tracking.results import Explanation
 
 
 def document(found: Explanation) -> Document:
-    steps, within = found.steps, range_name(found)
+    steps, within = found.steps, range_at(found.level)
     columns = [
         Column("Cause", [step.name for step in steps], TEXT),
         Column("Kind", [step.kind for step in steps], TEXT, on_page=False),

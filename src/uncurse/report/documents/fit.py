@@ -28,7 +28,7 @@ from uncurse.report.grid import (
     estimate_columns,
     settings,
 )
-from uncurse.report.numbers import amount, day, span
+from uncurse.report.numbers import amount, between, day, range_at, span
 from uncurse.spoken import Spoken
 
 _GRADES = {
@@ -40,7 +40,7 @@ _GRADES = {
 
 def document(model: FittedModel) -> Document:
     history, found, unit = model.history, model.diagnostics, model.history.cadence.name
-    period = f"{day(str(history.dates[0]))} to {day(str(history.dates[-1]))}"
+    period = between(str(history.dates[0]), str(history.dates[-1]))
     geos = f" in {len(history.geos):,} geos" if history.geos else ""
     naive = "" if found.naive_error is None else f"the recent average: {PERCENT.show(found.naive_error)}"
     figures = [
@@ -74,14 +74,10 @@ def document(model: FittedModel) -> Document:
         details=_findings(model),
         figures=figures,
         sections=sections,
-        range_name=_range_name(model),
+        range_name=range_at(model.level),
         inputs=inputs,
         **caveats(source, model.channel_names),
     )
-
-
-def _range_name(model: FittedModel) -> str:
-    return f"{100 * model.level:g}% range"
 
 
 def _brought(model: FittedModel) -> dict[str, Estimate]:
@@ -117,7 +113,7 @@ def _findings(model: FittedModel) -> list[str]:
     history, returns, spoken = model.history, model.marginal_roas, Spoken(model.channel_names)
     paid, prior_led = _paid(model), model.source.prior_led
     share = (
-        f"{amount(paid.mean)} ({_range_name(model)}: {span(paid)}) of the "
+        f"{amount(paid.mean)} ({range_at(model.level)}: {span(paid)}) of the "
         f"{amount(float(np.nansum(history.outcome)))} in {history.outcome_name}"
     )
     if model.trust.grade != "good":
@@ -142,7 +138,7 @@ def _findings(model: FittedModel) -> list[str]:
 
 
 def _returns(model: FittedModel) -> Section:
-    history, within = model.history, _range_name(model)
+    history, within = model.history, range_at(model.level)
     rows = sorted(model.to_dict()["channels"], key=lambda row: -row["spend"])
     names, n_main = [row["channel"] for row in rows], len(_sizable(model))
     shown, cut = largest(rows[:n_main], lambda row: row["spend"])
@@ -261,10 +257,8 @@ def _contributions(model: FittedModel) -> list[Block]:
     names, series = order, [parts[name].sum(axis=1) for name in order]
     if len(order) > MOST_COLORS:
         kept = MOST_COLORS - 1
-        names, series = (
-            [*order[:kept], f"{len(order) - kept} others"],
-            [*series[:kept], np.sum(series[kept:], axis=0)],
-        )
+        names = [*order[:kept], f"{len(order) - kept} others"]
+        series = [*series[:kept], np.sum(series[kept:], axis=0)]
     dates = model.history.dates
     layers, keys = stack(dates, names, series, at=[day(str(date)) for date in dates], show=amount)
     drawn = panel(layers, x=DATES, y=axis(_per_period(model)), height=280)
@@ -273,7 +267,7 @@ def _contributions(model: FittedModel) -> list[Block]:
     columns = [
         Column("Source", ["Without media", *order], TEXT),
         Column(f"Its {model.history.outcome_name}", totals),
-        estimate_columns("", _range_name(model), [None, *map(brought.get, order)])[1],
+        estimate_columns("", range_at(model.level), [None, *map(brought.get, order)])[1],
         Column("Share", [total / whole if whole > 0 else None for total in totals], PERCENT),
     ]
     return [

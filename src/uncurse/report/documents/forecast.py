@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from uncurse.report.charts.outcomes import against_forecast
 from uncurse.report.document import Block, Document, PageOnly, Section
 from uncurse.report.grid import CHANCE, DATE, SIGNED, Column, Figure, Grid, estimate_columns, known
-from uncurse.report.numbers import amount
-from uncurse.report.wording.tracking import between, outlook, range_name
+from uncurse.report.numbers import amount, between, range_at
+from uncurse.report.wording.tracking import outlook
 from uncurse.tracking.results import Forecast
 
 
@@ -35,7 +35,7 @@ def document(forecast: Forecast) -> Document:
         details=details,
         figures=known(figures),
         sections=sections,
-        range_name=range_name(forecast),
+        range_name=range_at(forecast.level),
         inputs=known(
             [Figure("Window", window), Figure("Spend", forecast.plan), Figure("Target", forecast.target)]
         ),
@@ -47,11 +47,11 @@ def _chart(forecast: Forecast, subject: str) -> list[Block]:
     expected = {period.date: period.outcome or period.media for period in forecast.periods}
     shown = forecast.past[-max(2 * len(expected), 400 if forecast.cadence == "day" else 104) :]
     actual = {each.date: each.actual for each in shown if each.actual is not None}
-    return [against_forecast(f"{subject} by {forecast.cadence}", expected, actual, range_name(forecast))]
+    return [against_forecast(f"{subject} by {forecast.cadence}", expected, actual, range_at(forecast.level))]
 
 
 def _periods(forecast: Forecast) -> Grid:
-    periods, within = forecast.periods, range_name(forecast)
+    periods, within = forecast.periods, range_at(forecast.level)
     baseline = estimate_columns(
         "Baseline", f"Baseline, {within}", [each.baseline for each in periods], on_page=False
     )

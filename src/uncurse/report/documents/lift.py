@@ -12,9 +12,20 @@ from uncurse.report.charts.lines import band, band_keys
 from uncurse.report.charts.marks import DATES, axis, dot, layer, panel
 from uncurse.report.charts.placebos import past_placebos
 from uncurse.report.document import Block, Document, Facts, PageOnly, Section
-from uncurse.report.grid import DATE, PERCENT, SIGNED, TEXT, Column, Figure, Grid, Style, estimate_columns
-from uncurse.report.numbers import amount, day
-from uncurse.report.wording.geo_tests import cell_name, counted, dates, findings
+from uncurse.report.grid import (
+    DATE,
+    PERCENT,
+    SIGNED,
+    TEXT,
+    Column,
+    Figure,
+    Grid,
+    Style,
+    estimate_columns,
+    known,
+)
+from uncurse.report.numbers import amount, counted, day, range_at
+from uncurse.report.wording.geo_tests import cell_name, dates, findings
 
 RELATIVE = Style("{:+.1%}".format, "+0.00%;-0.00%;0.00%")
 _P_VALUE = Style(lambda value: "<0.001" if value < 0.001 else f"{value:.3f}", "0.0000")
@@ -22,7 +33,7 @@ _WEIGHT = Style("{:z.3f}".format, "0.000")
 
 
 def document(lift: Lift) -> Document:
-    within = f"{100 * lift.level:g}% range"
+    within = range_at(lift.level)
     figures = [
         Figure(f"Lift in {lift.outcome}", lift.lift, SIGNED),
         Figure("Relative lift", lift.relative_lift, RELATIVE),
@@ -40,7 +51,8 @@ def document(lift: Lift) -> Document:
                 f"Actual against expected{label}", [PageOnly(partial(_course, lift, cell, label, within))]
             )
             checks = PageOnly(partial(_checks, cell, label))
-            yield Section(f"Could it be noise?{label}".replace("?:", "? For"), [_counts(cell), checks])
+            whose = f" For {cell.channel}" if label else ""
+            yield Section(f"Could it be noise?{whose}", [_counts(cell), checks])
         yield Section("The geos", [PageOnly(lambda: [_geos(lift)])])
 
     return Document(
@@ -48,7 +60,7 @@ def document(lift: Lift) -> Document:
         subtitle=f"{dates(lift)} · Outcome: {lift.outcome} · {counted(len(lift.control), 'control geo')}",
         answer=findings(lift),
         warnings=lift.warnings,
-        figures=[figure for figure in figures if figure.value is not None],
+        figures=known(figures),
         sections=sections,
         range_name=within,
         inputs=[Figure("Test", dates(lift)), Figure("Outcome", lift.outcome)],

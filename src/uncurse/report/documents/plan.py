@@ -26,6 +26,7 @@ from uncurse.report.wording.terms import (
 )
 from uncurse.spoken import Spoken
 
+RULES_SECTION = "What the rules cost"
 _REASONS = {
     "equal return": "no limit holds the amount, so it stops where its next dollar matches the rest.",
     "default floor": "it would get less, but with no limit of yours it is kept near today's spend.",
@@ -217,7 +218,7 @@ def _rules(plan: Plan) -> Section:
         return [held and f"The allowed range of spend {'also ' * bool(rules)}holds {held}."]
 
     return Section(
-        "What the rules cost",
+        RULES_SECTION,
         [
             PageOnly(lambda: [text if rules else "No rule of yours holds this plan back."]),
             Grid("Binding rules", columns, "open" if len(rules) <= MOST_ROWS else "folded"),

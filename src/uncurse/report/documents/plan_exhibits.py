@@ -45,11 +45,8 @@ def moves(name: str, kind: str, rows: Sequence[Allocation], context: Context) ->
 
 def calendar(rows: Sequence[Allocation], context: Context) -> Chart:
     """Total spend in each period."""
-    dates, spend, today = (
-        [row.period for row in rows],
-        [row.spend for row in rows],
-        [row.current_spend for row in rows],
-    )
+    dates = [row.period for row in rows]
+    spend, today = [row.spend for row in rows], [row.current_spend for row in rows]
     tips = [f"{row.period}: {amount(row.spend)}" for row in rows]
     layers = band(dates, spend, [row.spend_low for row in rows], [row.spend_high for row in rows], tips=tips)
     keys = [

@@ -14,7 +14,7 @@ from uncurse.report.charts.rows import largest, not_tiny, spread_keys, spreads
 from uncurse.report.document import Document, Section
 from uncurse.report.documents.caveats import caveats
 from uncurse.report.grid import CHANCE, COUNT, SIGNED, TEXT, Column, Figure, Grid, estimate_columns, settings
-from uncurse.report.numbers import amount, chance, day
+from uncurse.report.numbers import amount, between, chance
 from uncurse.report.wording.terms import ConditionalUplift, basis, draw_name, margin, range_name, valuing
 
 SPEND = "Spend over the whole period"
@@ -31,7 +31,7 @@ def planning_document(
     sections: Callable[[], Iterator[Section]],
 ) -> Document:
     source = context.source
-    period = context.dates and " to ".join(map(day, context.dates))
+    period = context.dates and between(*context.dates)
     inputs = [
         Figure("Model", source.tool),
         Figure("Outcome", source.outcome),

@@ -7,8 +7,8 @@ from uncurse.report.charts.outcomes import against_forecast
 from uncurse.report.charts.rows import Series, before_and_after
 from uncurse.report.document import Block, Document, PageOnly, Section
 from uncurse.report.grid import DATE, SIGNED, TEXT, Column, Figure, Grid, estimate_columns, known
-from uncurse.report.numbers import amount
-from uncurse.report.wording.tracking import between, findings, range_name
+from uncurse.report.numbers import amount, between, range_at
+from uncurse.report.wording.tracking import findings
 from uncurse.tracking.results import Remainder, Review
 
 
@@ -39,7 +39,7 @@ def document(review: Review) -> Document:
         details=details,
         figures=known(figures),
         sections=sections,
-        range_name=range_name(review),
+        range_name=range_at(review.level),
         inputs=[Figure("Reviewed", passed), Figure("Outcome", review.outcome)],
         notes=review.notes,
     )
@@ -47,10 +47,8 @@ def document(review: Review) -> Document:
 
 def _moves(review: Review) -> list[Block]:
     rows = review.channels
-    planned, spent = (
-        Series("Planned", [row.planned for row in rows]),
-        Series("Spent", [row.spent for row in rows]),
-    )
+    planned = Series("Planned", [row.planned for row in rows])
+    spent = Series("Spent", [row.spent for row in rows])
     names = [row.channel for row in rows]
     return [before_and_after("spend", "Planned and spent", names, planned, spent, x=axis(None))]
 
@@ -67,7 +65,7 @@ def _spend(review: Review) -> Grid:
 
 
 def _sales(review: Review) -> Iterator[Block]:
-    periods, within = review.periods, range_name(review)
+    periods, within = review.periods, range_at(review.level)
     if expected := {each.date: each.forecast for each in periods if each.forecast}:
         actual = {each.date: each.actual for each in periods if each.actual is not None}
         yield against_forecast(f"{review.outcome} against the plan's forecast", expected, actual, within)
@@ -82,7 +80,7 @@ def _sales(review: Review) -> Iterator[Block]:
 
 
 def _returns(review: Review) -> Grid:
-    rows, within = review.channels, range_name(review)
+    rows, within = review.channels, range_at(review.level)
     columns = [
         Column("Channel", [row.channel for row in rows], TEXT),
         *estimate_columns("Then", f"Then, {within}", [row.return_then for row in rows]),

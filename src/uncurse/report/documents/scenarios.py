@@ -8,7 +8,7 @@ from uncurse.planning.results.scenarios import Scenarios
 from uncurse.report.document import Document, Section
 from uncurse.report.documents.planning_parts import net_gain
 from uncurse.report.grid import AMOUNT, CHANCE, SIGNED, TEXT, Column, Figure, Grid, Style
-from uncurse.report.numbers import chance, day
+from uncurse.report.numbers import between, chance
 from uncurse.report.wording.terms import basis, from_media, range_name, valuing
 
 _VERDICTS = {"move": "Move", "test_first": "Test first", "hold": "Hold"}
@@ -67,7 +67,7 @@ def _figures(scenarios: Scenarios) -> Grid:
     context = next(iter(scenarios.plans.values())).context
     rows: dict[str, tuple[Callable[[Plan], Any], Style]] = {
         "Verdict": (lambda plan: _VERDICTS[plan.verdict.action], TEXT),
-        "Window": (lambda plan: plan.context.dates and " to ".join(map(day, plan.context.dates)), TEXT),
+        "Window": (lambda plan: plan.context.dates and between(*plan.context.dates), TEXT),
         "Money is counted": (lambda plan: valuing(plan.context) or None, TEXT),
         "Spend": (lambda plan: plan.spent, AMOUNT),
         f"Expected {from_media(context)}": (lambda plan: plan.response, AMOUNT),

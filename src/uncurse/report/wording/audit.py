@@ -1,7 +1,7 @@
 """An audit in words."""
 
 from uncurse.auditing.result import Audit
-from uncurse.report.numbers import amount
+from uncurse.report.numbers import amount, range_at
 
 _TO_RULE_OUT = 19  # refits; if none of so many matches the claim, luck would do that in 1 case of 20
 
@@ -12,7 +12,7 @@ def findings(audit: Audit) -> list[str]:
     if share is not None:
         sentences.append(
             f"On simulated histories like yours, {share.mean:.0%} of the claimed uplift arrives "
-            f"({100 * audit.level:g}% range: {share.low:.0%} to {share.high:.0%})."
+            f"({range_at(audit.level)}: {share.low:.0%} to {share.high:.0%})."
         )
     lucky = f"{audit.n_by_chance} of {audit.n_null} refits"
     too_few = " That is too few to rule out luck." * (audit.n_null < _TO_RULE_OUT and not audit.n_by_chance)

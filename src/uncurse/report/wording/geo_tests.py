@@ -2,17 +2,13 @@
 
 from uncurse.experiments.results import TODAY, Cell, Design, Lift, Reading
 from uncurse.names import listed
-from uncurse.report.numbers import amount, day, span
+from uncurse.report.numbers import amount, between, counted, day, range_at, span
 from uncurse.spoken import Spoken
-
-
-def counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'s' * (count != 1)}"
 
 
 def dates(result: Design | Lift) -> str:
     after = f", and {counted(result.cooldown, result.cadence)} of cooldown" * bool(result.cooldown)
-    return f"{day(result.start)} to {day(result.end)}{after}"
+    return f"{between(result.start, result.end)}{after}"
 
 
 def cell_name(cell: Cell | Reading) -> str:
@@ -34,7 +30,7 @@ def findings(lift: Lift) -> list[str]:
 
 
 def _finding(cell: Reading, lift: Lift) -> list[str]:
-    relative, within = cell.relative_lift, f"{100 * lift.level:g}% range"
+    relative, within = cell.relative_lift, range_at(lift.level)
     where = f"the {counted(len(cell.geos), 'treated geo')}"
     label = f"For {cell.channel}, " * (len(lift.cells) > 1)
     ends = f"{within} {relative.low:+.1%} to {relative.high:+.1%}"

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from uncurse.inference.estimate import Estimate
 from uncurse.names import figure
 from uncurse.planning.results.base import Context, ShadowPrice, Uplift
-from uncurse.report.numbers import a_chance, amount, chance, span
+from uncurse.report.numbers import a_chance, amount, chance, counted, span
 
 
 def basis(context: Context) -> str:
-    return f"{context.source.tool}, {context.n_draws:,} {draw_name(context)}{'s' * (context.n_draws > 1)}"
+    return f"{context.source.tool}, {counted(context.n_draws, draw_name(context))}"
 
 
 def draw_name(context: Context) -> str:

@@ -3,8 +3,7 @@
 from uncurse.inference.estimate import Estimate
 from uncurse.names import listed
 from uncurse.report.grid import SIGNED
-from uncurse.report.numbers import a_chance, amount, day, span
-from uncurse.report.wording.geo_tests import counted
+from uncurse.report.numbers import a_chance, amount, between, counted, range_at, span
 from uncurse.spoken import Spoken
 from uncurse.tracking.results import Explanation, Forecast, Remainder, Review, Span
 
@@ -19,17 +18,9 @@ _HEADLINES = {
 }
 
 
-def range_name(result: Tracked) -> str:
-    return f"{100 * result.level:g}% range"
-
-
 def _figures(estimate: Estimate, result: Tracked, *, signed: bool = False) -> str:
-    within = f" ({range_name(result)}: {span(estimate, signed=signed)})" * (estimate.low < estimate.high)
+    within = f" ({range_at(result.level)}: {span(estimate, signed=signed)})" * (estimate.low < estimate.high)
     return amount(estimate.mean, signed=signed) + within
-
-
-def between(first: str, last: str) -> str:
-    return day(first) if first == last else f"{day(first)} to {day(last)}"
 
 
 def outlook(forecast: Forecast) -> tuple[list[str], list[str]]:

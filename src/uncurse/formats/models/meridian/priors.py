@@ -67,9 +67,7 @@ def distributions_of_object(distribution: Any) -> list[_Distribution]:
     """From a TensorFlow Probability distribution."""
     family, given = type(distribution).__name__, getattr(distribution, "parameters", {})
     if family == _JOINED:
-        return [
-            distribution for part in given["distributions"] for distribution in distributions_of_object(part)
-        ]
+        return [each for part in given["distributions"] for each in distributions_of_object(part)]
     return _by_channel(family, given)
 
 
@@ -78,11 +76,7 @@ def distributions_of_message(distribution: Any) -> list[_Distribution]:
     given = {entry.key: entry.value for entry in distribution.parameters}
     if distribution.distribution_type == _JOINED and "distributions" in given:
         parts = given["distributions"].list_value.values
-        return [
-            distribution
-            for part in parts
-            for distribution in distributions_of_message(part.distribution_value)
-        ]
+        return [each for part in parts for each in distributions_of_message(part.distribution_value)]
     return _by_channel(distribution.distribution_type, {name: _numbers(v) for name, v in given.items()})
 
 
