@@ -6,10 +6,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from browsing import chromium, listening
 from playwright.sync_api import sync_playwright
 
 import uncurse
-from benchmarks.planner import CHROMIUM, SETTLED, chromium, planner
+from benchmarks.planner import SETTLED, planner
 from uncurse.fitting.worlds import simulate
 from uncurse.formats.histories.writing import history_table
 
@@ -31,24 +32,30 @@ def browser():
         with sync_playwright() as driver:
             yield driver.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr"))
         return
-    if CHROMIUM is None:
-        pytest.skip("there is no Chromium on PATH; .ci/run installs it")
     with chromium() as launched:
         yield launched
 
 
-@pytest.fixture
-def page(browser, address):
-    """The start screen. A script error, or a request to anywhere but loopback, fails the test."""
-    context, trouble = browser.new_context(), []
+@pytest.fixture(scope="module")
+def tab(browser):
+    context = browser.new_context()
     context.set_default_timeout(120_000)  # a first run compiles
-    context.on("weberror", lambda error: trouble.append(error.error.message))
-    local = ("http://127.0.0.1:", "blob:", "data:")
-    context.on("request", lambda request: request.url.startswith(local) or trouble.append(request.url))
-    opened = context.new_page()
-    opened.goto(address)
-    yield opened
-    context.close()
+    return context.new_page()
+
+
+@pytest.fixture
+def page(tab, address):
+    """The start screen. A script error, or a request to anywhere but loopback, fails the test."""
+    trouble, local = [], ("http://127.0.0.1:", "blob:", "data:")
+    with listening(
+        tab.context,
+        weberror=lambda error: trouble.append(error.error.message),
+        request=lambda request: request.url.startswith(local) or trouble.append(request.url),
+    ):
+        tab.goto(address)
+        tab.set_viewport_size({"width": 1280, "height": 720})
+        tab.evaluate("sessionStorage.clear()")
+        yield tab
     assert trouble == []
 
 

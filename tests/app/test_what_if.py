@@ -136,6 +136,7 @@ def test_two_tabs_keep_their_own_edits(planning, roots):
     first.fill("[name=budget]", "50")
     second.fill("[name=budget]", "200")
     assert (spend(first), spend(second)) == (["32.0", "18.0"], ["128", "72.0"])
+    second.close()
     first.reload()
     assert spend(first) == ["32.0", "18.0"]
 
@@ -172,24 +173,23 @@ def test_the_exported_command_gives_the_numbers_on_the_screen(planning, model, t
     assert page.locator(".panel svg").count() == page.locator(".panel").count() > 5
 
 
-def test_scenarios_are_compared_draw_by_draw_and_outlive_a_restart(page, roots, tmp_path):
+def test_scenarios_are_compared_draw_by_draw_and_another_start_finds_them(planning, roots, folder):
     heights = np.linspace(4, 12, 40)
-    source = roots(a=heights, b=np.full(40, 6.0))
-    with planner(tmp_path / "kept", source) as address:
+    page = planning(source := roots(a=heights, b=np.full(40, 6.0)))
+    for name, money in (("Much", "80"), ("Little", "30")):
+        rule(page, "a", "fixed", money)
+        save(page, name)
+    with planner(folder, source) as address:
         page.goto(address)
-        for name, money in (("Much", "80"), ("Little", "30")):
-            page.wait_for_selector(SETTLED)
-            rule(page, "a", "fixed", money)
-            save(page, name)
-    with planner(tmp_path / "kept") as address:
-        page.goto(address)
+        page.wait_for_selector(SETTLED)
+        page.click(".brand")
         page.click(f"text={source.name}")
         page.click("nav >> text=Scenarios")
         wins = np.mean(heights * (80**0.5 - 30**0.5) > 6 * (70**0.5 - 20**0.5))
         page.wait_for_selector(".comparison")
         odds = page.locator("[aria-label=Odds] td").all_text_contents()
         assert odds == ["Much", "", chance(wins), "Little", chance(1 - wins), ""]
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_label("Delete Much").click()
         expect(page.locator(".saved li")).to_have_count(1)
         page.get_by_label("Open Little").click()

@@ -4,9 +4,9 @@ from benchmarks.choose_accuracy import baseball, simulate, upworthy
 from uncurse.choosing.choose import choose
 
 
-@pytest.mark.parametrize("n_studies", [300, pytest.param(3000, marks=pytest.mark.slow)])
-def test_the_default_covers_a_lone_leader(n_studies):
-    assert simulate("one leader, +4", 50, n_studies)["covers_first"] >= 0.85
+@pytest.mark.slow
+def test_the_default_covers_a_lone_leader():
+    assert simulate("one leader, +4", 50, 3000)["covers_first"] >= 0.85
 
 
 @pytest.mark.slow

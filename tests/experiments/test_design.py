@@ -50,6 +50,7 @@ def test_the_limits_on_geos_hold_and_the_seed_picks_among_designs():
     assert len({design.cells[0].geos for design in designs}) > 1
 
 
+@pytest.mark.slow
 def test_the_promised_lift_is_found_about_four_times_in_five():
     found = []
     for seed in range(40):

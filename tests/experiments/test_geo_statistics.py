@@ -31,7 +31,10 @@ def test_a_miss_is_the_gap_to_the_gaussian_conditional_mean():
     assert shares.misses(np.array([40]), 6)[0][0] == pytest.approx(direct, abs=1e-9)
 
 
-@pytest.mark.parametrize(("n_geos", "n_treated", "n_past"), [(24, 5, 60), (24, 1, 14), (3, 1, 60)])
+@pytest.mark.parametrize(
+    ("n_geos", "n_treated", "n_past"),
+    [(24, 5, 60), *(pytest.param(*size, marks=pytest.mark.slow) for size in [(24, 1, 14), (3, 1, 60)])],
+)
 def test_false_alarms_are_near_their_nominal_rate(n_geos, n_treated, n_past):
     outcomes = (simulated(seed, n_periods=n_past + 4, n_geos=n_geos).outcome for seed in range(200))
     p_values = [

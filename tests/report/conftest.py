@@ -122,8 +122,13 @@ def made():
 
 
 @pytest.fixture(params=RESULTS)
-def result(request, made):
-    return made(request.param)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def result(kind, made):
+    return made(kind)
 
 
 @pytest.fixture

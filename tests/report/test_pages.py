@@ -1,12 +1,11 @@
 """The pages, in a real browser."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from browsing import chromium, listening
 from builders import MONEY, random_model, sampled
-from playwright.sync_api import sync_playwright
 
 import uncurse
 from uncurse.report.numbers import amount, chance, span
@@ -15,33 +14,53 @@ DESKTOP, PHONE = {"width": 1100, "height": 900}, {"width": 360, "height": 740}
 
 
 @pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
-        pytest.skip("there is no Chromium on PATH; .ci/run installs it")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=found, args=["--disable-quic", "--disable-sync"])
+def tab():
+    with chromium() as browser:
+        yield browser.new_page(offline=True)
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Open a result's page. Any console message, script error or request fails the test."""
-    page, path, trouble = browser.new_page(offline=True), tmp_path / "report.html", []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error.message))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+    path, trouble = tmp_path / "report.html", []
 
     def opened(result, size=DESKTOP):
         result.save(path)
         assert path.stat().st_size < 2_000_000
-        page.set_viewport_size(size)
-        page.goto(path.as_uri())
-        page.wait_for_selector("body[data-drawn]")
-        return page
+        tab.goto("about:blank")  # or the page before would be drawn again at the new size
+        tab.emulate_media(media="screen")
+        tab.set_viewport_size(size)
+        tab.goto(path.as_uri())
+        tab.wait_for_selector("body[data-drawn]")
+        return tab
 
-    yield opened
-    page.close()
+    with listening(
+        tab,
+        console=lambda message: trouble.append(message.text),
+        pageerror=lambda error: trouble.append(error.message),
+        request=lambda request: request.url == path.as_uri() or trouble.append(request.url),
+    ):
+        yield opened
     assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    """By kind of result, its page's content once the charts were drawn."""
+    return {}
+
+
+@pytest.fixture
+def look(tab, show, made, drawn):
+    """A page whose text is only read, so that its charts need not be drawn again."""
+
+    def opened(kind):
+        if kind not in drawn:
+            drawn[kind] = show(made(kind)).inner_html("main")
+        tab.evaluate("content => document.querySelector('main').innerHTML = content", drawn[kind])
+        return tab
+
+    return opened
 
 
 def texts(page, selector):
@@ -57,8 +76,9 @@ def rows(page, table):
     }
 
 
-def test_every_page_draws_every_chart_and_fits_a_phone(show, result):
-    page = show(result, PHONE)
+def test_every_page_draws_every_chart_and_fits_a_phone(show, made, drawn, kind):
+    page = show(made(kind), PHONE)
+    drawn[kind] = page.inner_html("main")
     assert page.locator(".panel svg").count() == page.locator(".panel").count() > 0
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.locator("main img, main b b, h2:only-child").count() == 0
@@ -70,8 +90,8 @@ def test_every_page_draws_every_chart_and_fits_a_phone(show, result):
     assert not words & {"nan", "NaN", "inf", "Infinity", "undefined", "null"}
 
 
-def test_a_plan_opens_with_its_verdict_and_keeps_its_order(show, made):
-    page, plan = show(made("plan")), made("plan")
+def test_a_plan_opens_with_its_verdict_and_keeps_its_order(look, made):
+    page, plan = look("plan"), made("plan")
     said = " ".join(texts(page, ".answer p, .details p"))
     assert texts(page, ".answer p")[1] == " ".join(plan.verdict.reasons)
     assert amount(plan.moved) in said
@@ -92,8 +112,8 @@ def test_a_plan_opens_with_its_verdict_and_keeps_its_order(show, made):
     ]
 
 
-def test_a_plans_tables_hold_the_numbers_of_its_json(show, made):
-    page, plan = show(made("plan")), made("plan").to_dict()
+def test_a_plans_tables_hold_the_numbers_of_its_json(look, made):
+    page, plan = look("plan"), made("plan").to_dict()
     spend, returns = rows(page, "[aria-label=Plan]"), rows(page, "[aria-label='Marginal returns']")
     for arm in plan["channels"]:
         assert spend[arm["channel"]][:2] == [amount(arm["current_spend"]), amount(arm["spend"])]
@@ -146,8 +166,8 @@ def test_the_frontiers_slider_steps_through_its_points(show, made):
 
 
 @pytest.mark.parametrize("kind", ["plan", "score", "fit", "choice"])
-def test_names_stay_text_in_tables_and_charts(show, made, names, kind):
-    page = show(made(kind))
+def test_names_stay_text_in_tables_and_charts(look, names, kind):
+    page = look(kind)
     assert set(names) <= set(texts(page, "td")) & set(texts(page, "svg text"))
 
 
@@ -166,8 +186,8 @@ def test_print_unfolds_short_tables_and_drops_the_control(show, made):
     assert not page.is_visible("#budget")
 
 
-def test_a_models_warning_opens_the_page_and_its_checks_are_listed(show, made):
-    page = show(made("plan_rivals"))
+def test_a_models_warning_opens_the_page_and_its_checks_are_listed(look):
+    page = look("plan_rivals")
     assert texts(page, "header .warning") == ["Warning. <b>Stale."]
     assert texts(page, ".facts div:has-text('Largest R-hat') dd") == ["1.234"]
 
@@ -218,9 +238,9 @@ def test_the_contents_lead_to_the_slider_which_gives_its_percentage(show, made):
     assert texts(page, ".slider .note")[0] == "+5% on the plan"
 
 
-def test_a_page_explains_the_words_that_it_uses_and_no_others(show, made):
-    assert {"Draw", "Default floor and cap"} <= set(texts(show(made("plan")), "#part-words dt"))
-    assert "Default floor and cap" not in texts(show(made("choice")), "#part-words dt")
+def test_a_page_explains_the_words_that_it_uses_and_no_others(look):
+    assert {"Draw", "Default floor and cap"} <= set(texts(look("plan"), "#part-words dt"))
+    assert "Default floor and cap" not in texts(look("choice"), "#part-words dt")
 
 
 def test_a_frontier_marks_its_answer_and_its_stack_gives_values(show, made):
@@ -233,7 +253,7 @@ def test_a_frontier_marks_its_answer_and_its_stack_gives_values(show, made):
     assert set(shares) == {f"{name}: {spend / point.spent:.1%}" for name, spend in point.spend.items()}
 
 
-def test_a_portfolio_opens_with_its_disappointment(show, made):
+def test_a_portfolio_opens_with_its_disappointment(look, made):
     level = made("portfolio").levels[1]
-    headline = texts(show(made("portfolio")), ".answer p")[0]
+    headline = texts(look("portfolio"), ".answer p")[0]
     assert headline.endswith(f"disappoint by {amount(level.claimed - level.delivered)}.")

@@ -92,7 +92,7 @@ def test_a_return_that_left_its_range_is_shown_and_a_rule_keeps_its_channel(save
 @pytest.mark.parametrize("column", ["tiktok_cost", "v_spend"])
 def test_spend_on_a_channel_that_started_since_is_counted(saved, followed, column):
     started = followed.assign(**{column: np.where(followed.index > 104, 20.0 + followed.index % 7, 0)})
-    review = uncurse.review(saved, started, draws=100)
+    review = uncurse.review(saved, started, draws=50)
     assert review.spent == pytest.approx(review.planned + started[column].sum())
 
 
