@@ -181,3 +181,40 @@ for path in paths[:: int(sys.argv[1])]:
     )
     assert len(first) > 20
     assert sorted(first) == sorted(second)
+
+
+ASIDE = """
+import os
+from uncurse.numerics import aside
+from uncurse.numerics.compiling import kernel
+
+@kernel
+def early(x):
+    return x + 1
+
+@kernel
+def late(x):
+    return x + 2
+
+def exercise():
+    assert not os.environ["BROKEN"]
+    late(1.0)
+
+aside.n_cores = lambda: 2
+aside.compile_aside(late, exercise, lambda signature: True)
+"""
+
+
+@pytest.mark.parametrize("broken", ["", "yes"])
+def test_a_later_kernel_is_compiled_by_a_second_process_or_else_here(tmp_path, broken):
+    (tmp_path / "two.py").write_text(ASIDE)
+    code = "import two; print(two.early(1.0), two.late(1.0), bool(two.late.stats.cache_hits))"
+    variables = os.environ | {"BROKEN": broken, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", code],
+        cwd=tmp_path,
+        env=variables,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout, done.stderr) == (f"2.0 3.0 {not broken}\n", "")

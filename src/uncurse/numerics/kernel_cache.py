@@ -13,6 +13,7 @@ from typing import Any
 import numba
 
 from uncurse import progress
+from uncurse.numerics.aside import is_worth_another_look
 from uncurse.numerics.fingerprint import fingerprint
 
 _FIRST_RUN = "Compiling for this machine. Later runs like this one will be faster."
@@ -59,6 +60,9 @@ class _Cache:
             self._store, self._notice = None, _UNKNOWN_RELEASE
         if found is None:
             progress.announce(self._notice)
+            with suppress(Exception):
+                if self._store is not None and is_worth_another_look(self._function, request[0]):
+                    found = self._load(*request, **named)
         return found
 
     def save_overload(self, *entry: Any, **named: Any) -> None:

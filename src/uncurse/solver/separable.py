@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from uncurse.arrays import FloatArray
+from uncurse.numerics.aside import compile_aside
 from uncurse.parallel import in_order
 from uncurse.solver.branching import search, workspace
 from uncurse.solver.region import Region
@@ -86,3 +88,14 @@ def seconds_per_node(region: Region) -> float:
     """A rough cost, by which a time limit becomes a count, so that one input always gives one plan."""
     per_arm = 2e-7 if region.is_box else 5e-7 * (1 + len(region.matrix) / 10)
     return per_arm * (len(region.lower) + 10)
+
+
+def _solve_a_box() -> None:
+    """Run the solver as every plan without rules does."""
+    knots = np.array([[[0.0, 1.0]]])
+    maximize(
+        SplineTable(knots, knots, np.ones_like(knots)), Region.box(np.zeros(1), np.ones(1), 1.0), np.zeros(1)
+    )
+
+
+compile_aside(search, _solve_a_box, lambda signature: numba.none in signature)
