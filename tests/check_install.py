@@ -12,16 +12,18 @@ import os
 import shutil
 import subprocess
 import tempfile
+import tomllib
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from formats.peer_models import archives
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 MODELS = ("pymc-marketing-1.3.0/two_dims.nc", "meridian-2.1.0/national.binpb")
-# Between them, the jobs use every dependency.
+# Between them, these jobs and the planner use every dependency.
 JOBS = (
     "--help",
-    "fit history.csv -o model.nc",
+    "fit history.csv --country US -o model.nc",
     "plan model.nc --rules rules.toml -o plan.html",
     "plan two_dims.nc --by geo",
     "plan national.binpb -o plan.xlsx",
@@ -31,11 +33,11 @@ JOBS = (
 )
 
 
+VARIABLES = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "NUMBA"))}
+
+
 def run(*command, folder):
-    variables = {
-        name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "NUMBA"))
-    }
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=folder, env=VARIABLES, capture_output=True, text=True, check=False)
     if done.returncode or "Warning:" in done.stderr:
         raise SystemExit(f"Failed: {' '.join(map(str, command))}\n{done.stderr}")
     return done.stdout
@@ -55,6 +57,28 @@ def install(python, resolution, folder):
     return folder / "env" / ("Scripts" if os.name == "nt" else "bin")
 
 
+def use_planner(programs, folder):
+    """Start it, upload the fitted model, plan, and export the rules."""
+    command = [programs / "uncurse", "app", "--no-browser", "--folder", folder / "planner"]
+    with subprocess.Popen(command, env=VARIABLES, stdout=subprocess.PIPE, text=True) as planner:
+        try:
+            address, browser = planner.stdout.readline().strip(), build_opener(ProxyHandler({}))
+            browser.open(address).close()
+
+            def post(path, body):
+                content = body if isinstance(body, bytes) else json.dumps(body).encode()
+                with browser.open(f"{address.replace('?token=', '')}/{path}", content) as reply:
+                    return reply.read().decode()
+
+            upload = json.loads(post("uploads?name=model.nc", (folder / "model.nc").read_bytes()))["upload"]
+            model = json.loads(post("open", {"source": upload}))["goto"].removesuffix("/what-if")
+            post(f"{model}/plan", {"max_moved": "1000"})
+            if "max_moved" not in tomllib.loads(post(f"{model}/export/rules.toml", {"max_moved": "1000"})):
+                raise SystemExit("The planner's rules file lacks its rule.")
+        finally:
+            planner.terminate()
+
+
 def use(programs, folder):
     """Run the jobs, and return the example's plan."""
     shutil.copy(CHECKOUT / "examples" / "history.csv", folder)
@@ -67,6 +91,7 @@ def use(programs, folder):
     plan = json.loads(run(programs / "uncurse", "plan", "history.csv", "--json", folder=folder))
     for job in JOBS:
         run(programs / "uncurse", *job.split(), folder=folder)
+    use_planner(programs, folder)
     if abs(sum(arm["spend"] for arm in plan["channels"]) / plan["budget"] - 1) > 1e-6:
         raise SystemExit("The example's plan does not add up to its budget.")
     return plan

@@ -33,26 +33,34 @@ def worker(task, **arguments):
     )
 
 
-def measure(name, size, *, usual, cold):
-    with TemporaryDirectory() as folder:
-        described = worker("write", name=name, folder=folder, size=size)
-        command, row = [sys.executable, "-m", "uncurse", *Job(**described).command()], {}
-        if cold:
-            row["cold"] = run_process(command, **empty_caches(folder)).seconds
-        if usual:
-            run_process(command)  # compiles what the case needs
-        whole = run_process(command)
-        return worker("call", **described) | row | {"command": whole.seconds, "MB": whole.megabytes}
+def measure(described, *, usual, cold, on_cpu):
+    def seconds(run):
+        return run.cpu_seconds if on_cpu else run.seconds
+
+    command, row = [sys.executable, "-m", "uncurse", *Job(**described).command()], {}
+    if cold:
+        with TemporaryDirectory() as folder:
+            row["cold"] = seconds(run_process(command, **empty_caches(folder)))
+    if usual:
+        run_process(command)  # compiles what the case needs
+    whole = run_process(command)
+    return (
+        worker("call", on_cpu=on_cpu, **described) | row | {"command": seconds(whole), "MB": whole.megabytes}
+    )
 
 
-def rows_of(name, seed, *, tenfold, cold):
+def rows_of(name, seed, *, tenfold, cold, on_cpu=False):
     size = CASES[name][1]
-    usual = measure(name, size | {"seed": seed}, usual=True, cold=cold)
-    yield {"case": name, "size": ", ".join(f"{count} {axis}" for axis, count in size.items())} | usual
-    for axis in size if tenfold else ():
-        row = measure(name, size | {axis: 10 * size[axis], "seed": seed}, usual=False, cold=False)
-        growth = {"time growth": row["warm"] / usual["warm"], "MB growth": row["MB"] / usual["MB"]}
-        yield {"case": name, "size": f"{axis} × 10"} | row | growth
+    axes = list(size) if tenfold else []
+    sizes = [size | {"seed": seed} | change for change in ({}, *({axis: 10 * size[axis]} for axis in axes))]
+    with TemporaryDirectory() as folder:
+        first, *larger = worker("write", name=name, folder=folder, sizes=sizes)
+        usual = measure(first, usual=True, cold=cold, on_cpu=on_cpu)
+        yield {"case": name, "size": ", ".join(f"{count} {axis}" for axis, count in size.items())} | usual
+        for axis, described in zip(axes, larger, strict=True):
+            row = measure(described, usual=False, cold=False, on_cpu=on_cpu)
+            growth = {"time growth": row["warm"] / usual["warm"], "MB growth": row["MB"] / usual["MB"]}
+            yield {"case": name, "size": f"{axis} × 10"} | row | growth
 
 
 def show(row):
@@ -81,6 +89,7 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="a fresh one by default")
     parser.add_argument("--no-cold", action="store_true", help="leave out the runs that compile")
     parser.add_argument("--no-tenfold", action="store_true", help="usual sizes only")
+    parser.add_argument("--cpu", action="store_true", help="count CPU seconds, for a machine with other work")
     parser.add_argument("--csv", type=Path, help="also write the rows to this file")
     asked = parser.parse_args()
     chosen = [name for name in CASES if name.startswith(tuple(asked.cases or [""]))]
@@ -89,7 +98,9 @@ def main():
     print(f"{f'seed {asked.seed}':21}{''.join(f'   {key}' for key in COLUMNS)}")
     rows = []
     for name in chosen:
-        for row in rows_of(name, asked.seed, tenfold=not asked.no_tenfold, cold=not asked.no_cold):
+        for row in rows_of(
+            name, asked.seed, tenfold=not asked.no_tenfold, cold=not asked.no_cold, on_cpu=asked.cpu
+        ):
             rows.append(row)
             show(row)
     show_gaps(rows)

@@ -6,14 +6,17 @@ Inputs are written in a process of their own, so heavy imports stay inside the f
 from dataclasses import dataclass, field
 from functools import partial
 
+COMMANDS = {"load": "plan", "optimize": "plan", "Replanner": "plan", "portfolio_curse": "curse"}
+
 
 @dataclass(frozen=True)
 class Job:
     """One piece of work, from which both the Python call and the command line are made.
 
     The API's time is that of `uncurse.<verb>`, of `save` alone where there is an output, or of a
-    `Replanner`'s later plans. The command line has neither that nor `load`, so it plans what it reads. An
-    input that is a list is several sources.
+    `Replanner`'s later plans. The verb "app" is the planner's reply to an edit, on the `screen` that is named
+    among the options. The command line has none of these, nor `load`, so it plans what it reads. An input
+    that is a list is several sources.
     """
 
     verb: str
@@ -22,12 +25,17 @@ class Job:
     output: str | None = None
 
     def command(self):
-        words = ["plan" if self.verb in ("load", "optimize", "Replanner") else self.verb]
+        if self.verb == "app":
+            return ["plan", *self.inputs]
+        words = [COMMANDS.get(self.verb, self.verb)]
         for each in self.inputs:
             words += each if isinstance(each, list) else [each]
         for name, value in (self.options | {"output": self.output}).items():
             flag = f"--{name.replace('_', '-')}"
-            words += [] if value is None else [flag] if value is True else [flag, str(value)]
+            if isinstance(value, bool):
+                words.append(flag if value else f"--no-{flag[2:]}")
+            elif value is not None:
+                words += [flag, str(value)]
         return words
 
 
@@ -110,6 +118,14 @@ def goal(*_):
     return "[goal]\nmarginal_roas = 1.2\n"
 
 
+def average_goal(*_):
+    return "[goal]\nroas = 2\n"
+
+
+def new_channel(today, _):
+    return f'[channels.new]\nlike = "{next(iter(today))}"\nmax = {min(today.values())}\n'
+
+
 def simulated(*, seed, channels, geos=1, periods=104, cadence="weekly"):
     from uncurse.fitting.worlds import CADENCES, simulate
     from uncurse.formats.histories.writing import history_table
@@ -170,6 +186,14 @@ def saved_fit(folder, **size):
     return Job("load", [str(folder / "model.nc")])
 
 
+def in_planner(folder, *, screen, edits=None, **size):
+    return Job("app", saved_fit(folder, **size).inputs, {"screen": screen, **(edits or {})})
+
+
+def past_decisions(folder, **size):
+    return Job("portfolio_curse", choose(folder, options=5, **size).inputs, {"noise": 0.2})
+
+
 def choose(folder, *, seed, options, groups=1, output=None, **settings):
     import numpy as np
     import pandas as pd
@@ -188,6 +212,7 @@ GEO = {"draws": 500, "channels": 5, "geos": 10}
 TABLE = {"draws": 200, "channels": 10, "points": 10}
 WEEKLY = {"draws": 500, "channels": 4, "window": 13}
 FITTED = {"draws": 250, "channels": 5, "periods": 104}
+IN_PLANNER = {"draws": 400, "channels": 4}
 PANEL = {"geos": 20, "periods": 104}
 S_SHAPED = {"s_shaped": True}
 OUTPUTS = ("json", "csv", "xlsx", "html")
@@ -206,10 +231,13 @@ CASES = {
     "plan-model": (plan, NATIONAL | {"geos": 1, "window": 52}),
     "plan-table": (plan_on_table, TABLE),
     "plan-s-curves": (partial(plan, form=S_SHAPED), NATIONAL),
-    "plan-pooled": (partial(plan, options={"pool": True}), NATIONAL),
+    "plan-unpooled": (partial(plan, options={"pool": False}), NATIONAL),
     "plan-groups": (partial(plan, rules=groups), NATIONAL),
     "plan-on-off": (partial(plan, rules=switches), NATIONAL),
     "plan-goal": (partial(plan, rules=goal), NATIONAL),
+    "plan-average-goal": (partial(plan, rules=average_goal), NATIONAL),
+    "plan-new-channel": (partial(plan, rules=new_channel), NATIONAL),
+    "plan-uplift-cvar": (partial(plan, options={"objective": "uplift-cvar10"}), NATIONAL),
     "plan-cvar": (partial(plan, options={"objective": "cvar10"}), NATIONAL),
     "plan-quantile": (partial(plan, options={"objective": "p10"}), NATIONAL),
     "plan-geo": (partial(plan, options={"by": "geo"}), GEO),
@@ -223,11 +251,16 @@ CASES = {
     "score": (partial(plan, verb="score"), NATIONAL),
     "frontier": (partial(plan, verb="frontier"), NATIONAL),
     "fit": (history, {"draws": 1000, "channels": 5, "geos": 1, "periods": 104}),
-    "fit-daily": (partial(history, cadence="daily"), {"channels": 5, "periods": 730}),
+    "fit-daily": (partial(history, cadence="daily"), {"channels": 5, "periods": 400}),
     "fit-geo": (history, {"channels": 5, "geos": 10, "periods": 104}),
     **{verb: (partial(geo_test, verb=verb), PANEL) for verb in ("design", "lift")},
     **{verb: (partial(tracked, verb=verb), FITTED) for verb in ("forecast", "explain", "review")},
     "audit": (lambda folder, **size: history(folder, verb="audit", channels=5, **size), {"refits": 20}),
+    "app-budget": (partial(in_planner, screen="plan"), IN_PLANNER),
+    "app-cautious": (partial(in_planner, screen="plan", edits={"objective": "cvar10"}), IN_PLANNER),
+    "app-forecast": (partial(in_planner, screen="forecast"), IN_PLANNER),
+    "app-report": (partial(in_planner, screen="report"), IN_PLANNER),
+    "curse": (past_decisions, {"groups": 100}),
     "choose": (choose, {"options": 20, "groups": 1}),
     "choose-many": (choose, {"options": 100_000}),
     "choose-correlated": (partial(choose, correlation=0.3), {"options": 20}),
