@@ -191,7 +191,7 @@ def in_planner(folder, *, screen, edits=None, **size):
 
 
 def past_decisions(folder, **size):
-    return Job("portfolio_curse", choose(folder, options=5, **size).inputs, {"noise": 0.2})
+    return Job("portfolio_curse", choose(folder, options=5, **size).inputs)
 
 
 def choose(folder, *, seed, options, groups=1, output=None, **settings):

@@ -35,6 +35,7 @@ def trace_frontier(problem: Problem, *, budgets: Sequence[float] | None, n_point
             "A frontier covers many budgets. Leave out the budget or goal, or list budgets with --budgets."
         )
     reach, context = Reach(problem), Context.of(problem)
+    problem = reach.problem
     planner, current = planner_for(problem.task, reach.span), problem.arms.current
     levels = _budgets(reach, budgets, (50 if planner.tabulation else 12) if n_points is None else n_points)
 

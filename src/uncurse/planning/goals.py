@@ -12,7 +12,6 @@ from uncurse.planning.planners.base import Planner
 from uncurse.planning.planners.selection import planner_for
 from uncurse.planning.problem import Goal, Problem
 from uncurse.planning.rules.conflicts import made_feasible
-from uncurse.planning.rules.constraints import Constraints
 from uncurse.planning.valuation import NO_ROOM, best_allowed, choosing_folds
 from uncurse.solver.feasibility import extreme_plan
 
@@ -21,10 +20,10 @@ class Reach:
     """The plans that the rules allow at any budget, from the cheapest to the dearest."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
         self.constraints, dearest = made_feasible(problem.constraints(None), np.inf)
         self.most = float(dearest.sum())
         self.span = self.constraints.region(self.most)
+        self.problem = problem.within(self.span)
         cheapest = [extreme_plan(region, -1.0) for _, region, _ in self.constraints.openings(self.most)]
         self.least = min((float(plan.sum()) for plan in cheapest if plan is not None), default=self.most)
 
@@ -42,16 +41,12 @@ class Reach:
         raise InfeasiblePlan(NO_ROOM)
 
 
-def plan_for_goal(problem: Problem, goal: Goal) -> tuple[Constraints, FloatArray]:
-    """The constraints in force, and the plan that meets the goal on the choosing draws."""
-    reach = Reach(problem)
+def plan_for_goal(reach: Reach, goal: Goal) -> FloatArray:
+    """The plan that meets the goal on the choosing draws."""
     if goal.kind == "marginal_roas":
-        return reach.constraints, reach.at_price(goal.target)
+        return reach.at_price(goal.target)
     search = _Search(reach, goal)
-    return (
-        reach.constraints,
-        search.least_for_response() if goal.kind == "response" else search.most_at_average(),
-    )
+    return search.least_for_response() if goal.kind == "response" else search.most_at_average()
 
 
 def outcome_needed(problem: Problem, goal: Goal) -> float:

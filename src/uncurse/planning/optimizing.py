@@ -8,7 +8,7 @@ from uncurse.arrays import FloatArray, IntArray
 from uncurse.inference.estimate import Estimate
 from uncurse.planning import allocations, notes
 from uncurse.planning.comparisons import against_today, against_todays_mix
-from uncurse.planning.goals import outcome_needed, plan_for_goal
+from uncurse.planning.goals import Reach, outcome_needed, plan_for_goal
 from uncurse.planning.hindsight import hindsight
 from uncurse.planning.planners.base import Planner
 from uncurse.planning.problem import Problem
@@ -30,11 +30,13 @@ _QUICK_DRAWS = 400
 def best_plan(problem: Problem, *, quick: bool = False) -> Plan:
     """If `quick`, fewer draws get a plan of their own, and there is no sampling gap."""
     if problem.goal:
-        constraints, start = plan_for_goal(problem, problem.goal)
-        budget = float(start.sum())
+        reach = Reach(problem)
+        start = plan_for_goal(reach, problem.goal)
+        problem, constraints, budget = reach.problem, reach.constraints, float(start.sum())
     else:
         budget = problem.budget()
         constraints, start = made_feasible(problem.constraints(budget), budget)
+        problem = problem.within(constraints.region(budget))
     return _assembled(problem, *chosen_and_valued(problem, constraints, budget, start), quick=quick)
 
 
@@ -158,7 +160,7 @@ def _assembled(
         shadow_price=shadow_price(problem, valuation, context),
         objective_price=None if task.objective.kind == "mean" else unit * optimum.model.budget_price(region),
         expected_regret=regret,
-        solver_gap=None if optimum.gap is None else float(optimum.gap),
+        solver_gap=None if optimum.gap is None else float(optimum.gap) + task.surface.precision,
         sampling_gap=None if quick else sampling_gap(problem, planner, region, spend),
         holdout=settings.holdout if task.folds.count > 1 else None,
         frequencies=problem.frequencies,

@@ -21,8 +21,10 @@ from uncurse.planning.settings import Settings
 from uncurse.planning.surfaces import surfaces
 from uncurse.response.arms import Arms
 from uncurse.response.model import MediaModel
+from uncurse.response.polynomial import between
 from uncurse.response.rescaling import rescaled
 from uncurse.response.surface import Surface
+from uncurse.solver.region import Region
 
 if TYPE_CHECKING:
     from uncurse.planning.rules.schema import Rules
@@ -122,6 +124,19 @@ class Problem:
         problem = replace(self, settings=settings, task=task, limits=limits, goal=goal, origin=origin)
         problem._check_goal()
         return problem
+
+    def within(self, region: Region) -> "Problem":
+        """The same problem, with curves that are quick inside a region's bounds if they were dear."""
+        task, today = self.task, self.task.today
+        ends = [region.lower, region.upper] + ([] if today is None else [today])
+        surface = between(task.surface, np.min(ends, axis=0), np.max(ends, axis=0))
+        if surface is task.surface:
+            return self
+        if today is None:
+            return replace(self, task=replace(task, surface=surface))
+        response = surface.evaluate(today)[0]  # so that keeping today's plan gains exactly nothing
+        task = replace(task, surface=surface, today_total=response.sum(axis=1))
+        return replace(self, task=task, today_response=response)
 
     @property
     def arms(self) -> Arms:

@@ -48,7 +48,7 @@ class InterpolatedCurves(Derived, Curves):
 
     def __init__(self, inner: Curves, usual: FloatArray) -> None:
         super().__init__(inner)
-        self.most_in_a_block = MANY_DRAWS
+        self.most_in_a_block, self.n_terms = MANY_DRAWS, 0
         self._draws, self._usual, self._basis = np.arange(self.n_draws), usual, _hermite_basis()
         self._carried_in = inner.carried_in(self._draws)
         self._shapes, kind, height = inner.as_multiples()

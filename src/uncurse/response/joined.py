@@ -22,6 +22,7 @@ class Joined(Surface):
         self.parts, self.worth, self.arms, self.source = parts, worth, arms, source
         self.n_draws = min((part.n_draws for part in parts if part.n_draws > 1), default=1)
         self.dates = next((part.dates for part in parts if part.dates), None)
+        self.n_terms = sum(part.n_terms for part in parts)
 
     def _each(self, draws: IntArray) -> Iterator[tuple[Surface, float, slice, IntArray]]:
         """Each part, its worth, its arms, and those of its own draws that stand for `draws`."""

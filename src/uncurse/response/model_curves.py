@@ -26,7 +26,9 @@ class ModelCurves(Curves):
     dates: tuple[str, str] | None
 
     def __post_init__(self) -> None:
-        if self._shapes() is not None:
+        if self._shapes() is None:
+            self.n_terms = sum(line.pattern.size for line in self.timelines)
+        else:
             self.most_in_a_block = MANY_DRAWS
 
     def as_multiples(self) -> Multiples:

@@ -27,6 +27,10 @@ class Surface(ABC):
         Whether one channel's spend changes what another's brings.
     most_in_a_block
         Of the draws that are evaluated together.
+    n_terms
+        How many periods, geos and channels are summed for one draw's response; 0 if it is only read.
+    precision
+        The share of a response by which it may differ from the model's own.
     """
 
     arms: Arms
@@ -35,6 +39,8 @@ class Surface(ABC):
     dates: tuple[str, str] | None = None
     channels_interact = False
     most_in_a_block = FEW_DRAWS
+    n_terms = 0
+    precision = 0.0
 
     @abstractmethod
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -89,7 +95,7 @@ class Derived(Surface):
     def __init__(self, inner: Surface) -> None:
         self.inner, self.arms, self.n_draws = inner, inner.arms, inner.n_draws
         self.source, self.dates, self.channels_interact = inner.source, inner.dates, inner.channels_interact
-        self.most_in_a_block = inner.most_in_a_block
+        self.most_in_a_block, self.n_terms = inner.most_in_a_block, inner.n_terms
 
     def carried_in(self, draws: IntArray) -> FloatArray:
         return self.inner.carried_in(draws)

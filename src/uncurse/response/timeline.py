@@ -222,7 +222,7 @@ def _kernel_for(family: int, order: int) -> Callable[..., None]:
                         floor[d] = saturate(family, old[d], shape[d])[0]
                     for d in range(n):
                         unplanned[d] += gain[d] * floor[d]
-                if _stock(scaled, pattern[geo], row, new):
+                if spend.shape[1] and _stock(scaled, pattern[geo], row, new):
                     for p in range(spend.shape[1]):
                         money, total, rate = spend[arm, p], value[arm, p], slope[arm, p]
                         for d in range(n):

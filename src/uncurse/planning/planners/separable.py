@@ -1,6 +1,7 @@
 """The best mean of a sum of curves: solved globally on tables, then polished on the curves themselves."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -64,14 +65,15 @@ class SeparablePlanner(Planner):
     def per_draw(
         self, region: Region, start: FloatArray, draws: IntArray
     ) -> tuple[FloatArray, FloatArray, bool]:
-        task, is_curved = self.task, self.concave and not region.has_switches
+        task, is_curved, prices = self.task, self.concave and not region.has_switches, None
+        if is_curved and not region.is_box:  # the mean's prices are a good first guess at each draw's
+            prices = maximize(self.tabulation.means(task.folds.everything[None]), region, start).prices
+        best = partial(maximize, tolerance=1e-5, precision=2e-4, prices=prices, is_curved=is_curved)
 
         def solve(block: tuple[IntArray, SplineTable]) -> Solutions:
             some, table = block
             seconds = 0.25 * task.time_limit * len(some) / task.surface.n_draws
-            return maximize(
-                table, region, start, tolerance=1e-5, precision=2e-4, seconds=seconds, is_curved=is_curved
-            )
+            return best(table, region, start, seconds=seconds)
 
         solved = in_order(solve, self.tabulation.by_draw(draws))
         found = list(steps(solved, "Planning under each draw", len(draws), lambda block: len(block.value)))
