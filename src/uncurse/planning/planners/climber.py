@@ -16,6 +16,7 @@ from uncurse.solver.tie import weights_at_summit
 
 FULL, QUICK, ROUGH = 1e-12, 1e-8, 1e-6  # a climb ends when a step promises this share of the response
 _MOST_STEPS, _TRIAL_STEPS = 400, 12
+_NEAR_THE_TAIL, _SPARE_DRAWS = 1.5, 50  # a multiple of the tail's draws, and so many more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +45,25 @@ class Climber:
         away = (start for start in starts if not np.array_equal(start, tie.spend))
         tried = (self.climb(start, region, tolerance, _TRIAL_STEPS) for start in away)
         return highest([tie, *(self.climb(s.spend, region, tolerance) for s in tried if s.value > tie.value)])
+
+    def climb_near(self, start: FloatArray, totals: FloatArray, region: Region, tolerance: float) -> Summit:
+        """Climb a CVaR from a start near its summit, where all of the surface's draws have `totals`.
+
+        Only the draws near the tail take part. If another has entered it at the end, all climb on.
+        """
+        objective, n_draws = self.task.objective, len(self.draws)
+        n_near = int(_NEAR_THE_TAIL * objective.share * n_draws) + _SPARE_DRAWS
+        if objective.of_uplift or 2 * n_near > n_draws:  # a small move reorders the draws' uplifts
+            return self.best_from([start], region, tolerance)
+        near = np.sort(np.argpartition(totals[self.draws], n_near)[:n_near])
+        task = replace(self.task, objective=replace(objective, share=objective.share * n_draws / n_near))
+        summit = Climber(task, self.draws[near]).climb(start, region, tolerance)
+        value = objective.measure(self.task.net(summit.spend, self.draws)[0])
+        if value < summit.value - FULL * abs(value):
+            return self.climb(summit.spend, region, tolerance)
+        weights = np.zeros(n_draws)
+        weights[near] = summit.weights
+        return replace(summit, weights=weights)
 
     def climb_mean(
         self,

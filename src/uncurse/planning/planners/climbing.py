@@ -73,9 +73,13 @@ class ClimbingPlanner(Planner):
         own = (
             self._tables.several(region, start, samples)[0].spend if self._tables and not one_summit else None
         )
+        is_near = one_summit and self.task.objective.kind == "cvar"
+        totals = self._quick.net(start, np.arange(self.task.surface.n_draws))[0] if is_near else None
 
         def solve(index: int) -> LocalModel:
             climber = Climber(self._quick, self.task.folds.draws(samples[index]))
+            if totals is not None:
+                return climber.or_today(climber.climb_near(start, totals, region, QUICK), region).model
             starts = [] if own is None else [own[index]]
             # A quantile's climb stays near its start, so one from the full plan would not be held out.
             starts += [start] * (own is None or self.task.objective.kind != "p")

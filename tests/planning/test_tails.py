@@ -1,4 +1,4 @@
-"""Whether today's plan is a summit of the worst draws' uplift, against Rockafellar and Uryasev's program."""
+"""Short cuts in climbing a CVaR, against Rockafellar and Uryasev's program and the plain climb."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,8 @@ from scipy.optimize import linprog
 
 import uncurse
 from benchmarks.synthetic import hill_draws, spends
+from uncurse.planning.planners.climber import FULL, Climber
+from uncurse.planning.problem import Problem
 from uncurse.solver.local import tangent_gain
 from uncurse.solver.region import Region
 from uncurse.solver.tail import Tail
@@ -46,3 +48,15 @@ def test_todays_plan_is_kept_and_proven_where_every_move_risks_a_loss():
     plan = uncurse.optimize(draws.model(), objective="uplift-cvar10", pool=False)
     assert spends(plan) == pytest.approx(draws.current)
     assert plan.solver_gap < 1e-8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_climb_on_the_draws_near_the_tail_ends_where_one_on_all_does(seed):
+    """With odd seeds it is told the wrong draws, and has to notice."""
+    problem = Problem.of(hill_draws(600, 4, seed=seed).model(), uncurse.Settings(objective="cvar10"))
+    region, today = problem.constraints(problem.budget()).region(problem.budget()), problem.arms.current
+    climber = Climber(problem.task, np.arange(60, 600))
+    totals = problem.task.today_total * (-1) ** seed
+    near, whole = climber.climb_near(today, totals, region, FULL), climber.climb(today, region, FULL)
+    assert near.value == pytest.approx(whole.value, rel=1e-8)
+    assert near.spend == pytest.approx(whole.spend, rel=1e-3)
