@@ -80,6 +80,17 @@ def test_steady_growth_is_brought_up_to_today_and_no_further():
     assert current(business(growing))[0] == approx(52 * 100 * 2 ** (152 / 52), rel=0.07)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_mild_growth_in_one_channel_does_not_make_anothers_noise_a_new_level(seed):
+    """Alone, a spell of higher spend may be read either way. Beside such growth it must be read alike."""
+    spell = noisy(np.where(WEEKS >= 140, 140.0, 100.0), seed, sd=0.3)
+    growing = noisy(100 * 1.15 ** (WEEKS / 52), seed + 100, sd=0.02)
+    others = [noisy(SEASON, seed + 200 + at, sd=0.3) for at in range(3)]
+    beside_growth = current(business(spell, growing, *others))
+    assert beside_growth[1] == approx(growing[-52:].sum())
+    assert beside_growth[0] == approx(current(business(spell, np.full(156, 100.0), *others))[0])
+
+
 def test_a_change_lost_in_each_channels_noise_shows_in_the_business():
     series = noisy(np.tile(np.where(WEEKS >= 143, 150.0, 100.0), (12, 1)), sd=0.4)
     alone = sum(bool(changes(spend)) for spend in series)

@@ -17,8 +17,9 @@ from uncurse.arrays import BoolArray, FloatArray, ratio
 _YEARS = 3  # of history that are read
 _LEAST_MONTHS = 2  # for which a new level must have held
 # The odds by which a moving level must beat a steady one: for a channel, for the business as a whole, and for
-# a channel once another has moved, since money that left one has often gone to the next.
+# a channel once another has moved by enough to matter, since money that left one has often gone to the next.
 _ODDS, _BUSINESS_ODDS, _FOLLOWING_ODDS = 100.0, 20.0, 3.0
+_LEAST_CHANGE = 1.25  # in some quarter's spend; a level that has moved less is left as it was
 _LEAST_NOISE = 0.02  # in log spend, so that a fixed budget's rounding is no change
 
 # Variances are multiples of the noise's, and correlations are from one month to the next.
@@ -28,7 +29,7 @@ _WANDERS = (0.0, 0.15, 1.5)
 _STEP_VARIANCE = 16.0
 
 
-class _Reading(NamedTuple):
+class _Evidence(NamedTuple):
     """The log evidence for a steady level and for a moving one, and the latter's log path, by period."""
 
     steady: float
@@ -53,17 +54,25 @@ def levels(spends: Sequence[FloatArray], per_year: int, in_step: Sequence[bool])
     months = _Months(len(spends[0]), per_year)
     logs = np.array([months.log_spend(spend) for spend in spends])
     shared = months.read(_average(logs[np.array(in_step)]))
-    readings, paths = [months.read(own) for own in logs], []
-    odds = _FOLLOWING_ODDS if any(reading.has_moved(_ODDS) for reading in readings) else _ODDS
-    for own, reading in zip(logs, readings, strict=True):
-        choices = [(reading.steady, 0 * reading.path), (reading.moving - np.log(odds), reading.path)]
+    evidence, paths = [months.read(own) for own in logs], []
+    is_shifting = any(
+        found.has_moved(_ODDS) and matters(spend[-per_year:], months.last_year(found.path))
+        for spend, found in zip(spends, evidence, strict=True)
+    )
+    odds = _FOLLOWING_ODDS if is_shifting else _ODDS
+    for own, found in zip(logs, evidence, strict=True):
+        choices = [(found.steady, 0 * found.path), (found.moving - np.log(odds), found.path)]
         if shared.has_moved(_BUSINESS_ODDS):
             choices.append((months.read(own - months.mean(shared.path)).steady, shared.path))
         paths.append(max(choices, key=lambda choice: choice[0])[1])
-    recent = _LEAST_MONTHS * months.length
-    # Paths cover whole months, which can fall a few days short of a year.
-    years = [np.pad(path, (max(per_year - len(path), 0), 0), mode="edge")[-per_year:] for path in paths]
-    return [np.exp(year[-recent:].mean() - year) for year in years]
+    return [months.last_year(path) for path in paths]
+
+
+def matters(spend: FloatArray, level: FloatArray) -> bool:
+    """Whether a year's spend would be noticeably different at these multiples of itself."""
+    quarters = np.arange(4) * len(spend) // 4
+    before, after = np.add.reduceat([spend, spend * level], quarters, axis=1)
+    return bool((np.maximum(before, after) > _LEAST_CHANGE * np.minimum(before, after)).any())
 
 
 def _average(logs: FloatArray) -> FloatArray:
@@ -78,6 +87,7 @@ class _Months:
     """The last years of a history, in runs of about four weeks that end with it."""
 
     def __init__(self, n_periods: int, per_year: int) -> None:
+        self._year = per_year
         self.length = max(1, round(per_year / 13))
         self.per_year = round(per_year / self.length)
         self.count = min(n_periods // self.length, _YEARS * self.per_year)
@@ -98,11 +108,17 @@ class _Months:
         rate = ratio(self.mean(spend), self.mean((spend > 0).astype(float)))
         return np.log(np.where(rate > 0, rate, np.nan))
 
-    def read(self, logs: FloatArray) -> _Reading:
+    def last_year(self, path: FloatArray) -> FloatArray:
+        """The level at a log path's end, over that of each period of its last year."""
+        # Paths cover whole months, which can fall a few days short of a year.
+        year = np.pad(path, (max(self._year - len(path), 0), 0), mode="edge")[-self._year :]
+        return np.exp(year[-_LEAST_MONTHS * self.length :].mean() - year)
+
+    def read(self, logs: FloatArray) -> _Evidence:
         seen: BoolArray = ~np.isnan(logs)
         n_seen = int(seen.sum())
         if n_seen < 2 * _LEAST_MONTHS:
-            return _Reading(0.0, -np.inf, np.zeros(self._steps.shape[1]))
+            return _Evidence(0.0, -np.inf, np.zeros(self._steps.shape[1]))
         precisions, log_scales, wanders = _noise_models(tuple(seen.tolist()), self.per_year)
         logs = logs[seen] - logs[seen].mean()
         # The first step is none. Another needs months with spend before it, and enough of them after it.
@@ -129,7 +145,7 @@ class _Months:
         left = weights.sum(axis=1)[:, None] * pulls - np.einsum("ns,nsm->nm", stepped, step_pulls)
         wandered = np.einsum("nam,nm->a", wanders, left)
         path = stepped.sum(axis=0)[1:] @ self._steps[possible] + np.repeat(wandered, self.length)
-        return _Reading(float(steady), float(moving), path)
+        return _Evidence(float(steady), float(moving), path)
 
 
 @lru_cache(maxsize=64)

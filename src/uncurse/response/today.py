@@ -11,10 +11,9 @@ from uncurse.arrays import BoolArray, DateArray, FloatArray, IntArray
 from uncurse.names import amount, listed
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.spend_gaps import Gaps
-from uncurse.response.spend_levels import levels
+from uncurse.response.spend_levels import levels, matters
 
 _DARK = 0.02  # of a channel's usual spend in a period, under which it counts as off
-_LEAST_CHANGE = 1.25  # in some quarter's spend; a level that has moved less is left as it was
 _MOST_GROWTH = 4.0  # beyond which a period was too small to show the channel's calendar
 _GEO_CAUTION = 2  # times as long a gap, since many geos give many chances of a false alarm
 _MOST_DESCRIBED = 5
@@ -49,7 +48,7 @@ def _read_off(model: MediaModel, per_year: int) -> Today:
     channels, changes = [], []
     for channel, record, level in zip(model.channels, records, found, strict=True):
         year, events = record.running[-per_year:], record.events(dates, model.geos)
-        if None not in record.stops and _matters(year, level):
+        if None not in record.stops and matters(year, level):
             events.append(f"now runs at a {'higher' if year @ level > year.sum() else 'lower'} level")
         else:
             level = np.ones(per_year)
@@ -141,12 +140,6 @@ class _Record:
 def _is_on(spend: FloatArray) -> BoolArray:
     """Usual spend is that of the period in which the average unit of money was spent."""
     return spend > _DARK * (spend @ (spend / (spend.sum() or 1.0)))
-
-
-def _matters(spend: FloatArray, level: FloatArray) -> bool:
-    quarters = np.arange(4) * len(spend) // 4
-    before, after = np.add.reduceat([spend, spend * level], quarters, axis=1)
-    return bool((np.maximum(before, after) > _LEAST_CHANGE * np.minimum(before, after)).any())
 
 
 def _bought_today(channel: Channel, record: _Record, level: FloatArray) -> Channel:
