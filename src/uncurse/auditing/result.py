@@ -9,7 +9,8 @@ import numpy as np
 from uncurse.auditing.trials import AS_FITTED, NO_GAIN, Refit
 from uncurse.errors import UncurseError
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.results.base import Context, Result, Uplift, as_frame, as_plain
+from uncurse.inference.plain import as_frame, as_plain
+from uncurse.planning.results.base import Context, Result, Uplift
 from uncurse.planning.results.plan import Plan
 
 if TYPE_CHECKING:

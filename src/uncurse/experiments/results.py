@@ -1,10 +1,11 @@
 """A geo test's design, and its reading."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from uncurse.display import Displayable
 from uncurse.inference.estimate import Estimate
+from uncurse.inference.plain import as_plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +105,7 @@ class Lift(Reading, Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
-        return {"format": 1} | _plain(self)
+        return {"format": 1} | as_plain(self)
 
     def table(self) -> "pd.DataFrame":
         """One row for each tested channel, as `--lift-tests` reads it."""
@@ -200,23 +201,15 @@ class Design(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it, and as `lift` reads it."""
-        return {"format": 1} | _plain(self)
+        return {"format": 1} | as_plain(self)
 
     def table(self) -> "pd.DataFrame":
         """The media buyer's sheet."""
         import pandas as pd
 
-        return pd.DataFrame(_plain(self.sheet), columns=[each.name for each in fields(Order)])
+        return pd.DataFrame(as_plain(self.sheet), columns=[each.name for each in fields(Order)])
 
     def __repr__(self) -> str:
         return (
             f"Design({len(self.cells)} cells, {len(self.control)} control geos, {self.start} to {self.end})"
         )
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    if is_dataclass(value):
-        return {each.name: _plain(getattr(value, each.name)) for each in fields(value) if each.repr}
-    return value

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from uncurse.display import Displayable
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.results.base import as_frame, as_plain
+from uncurse.inference.plain import as_frame, as_plain
 
 if TYPE_CHECKING:
     import pandas as pd

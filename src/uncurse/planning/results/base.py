@@ -1,17 +1,18 @@
 """The parts that plans, scores and frontiers have in common."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from uncurse.arrays import FloatArray
 from uncurse.display import Displayable
 from uncurse.inference.estimate import Estimate
+from uncurse.inference.plain import as_plain
 from uncurse.planning.problem import Problem
 from uncurse.response.source import Source
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 FORMAT = 1
 
@@ -176,31 +177,3 @@ class Result(Displayable):
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
         return {"format": FORMAT} | as_plain(self) | self.context.to_dict()
-
-
-def as_plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
-        return value.to_dict()
-    if is_dataclass(value):
-        return {field.name: as_plain(getattr(value, field.name)) for field in fields(value) if field.repr}
-    if isinstance(value, dict):
-        return {key: as_plain(item) for key, item in value.items()}
-    return [as_plain(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def as_frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
-    """Rows as a table. An estimate's mean keeps its name, and its other parts get a suffix."""
-    import pandas as pd
-
-    def flat(row: dict[str, Any]) -> dict[str, Any]:
-        cells = {key: value if isinstance(value, dict) else {"mean": value} for key, value in row.items()}
-        return {
-            key if part == "mean" else f"{key}_{part}": cell
-            for key, parts in cells.items()
-            for part, cell in parts.items()
-        }
-
-    frame = pd.DataFrame([flat(row) for row in rows])
-    return frame.drop(
-        columns=[label for label in ("geo", "period") if label in frame and frame[label].isna().all()]
-    )

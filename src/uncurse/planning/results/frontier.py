@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from uncurse.inference.estimate import Estimate
-from uncurse.planning.results.base import Context, Result, ShadowPrice, Uplift, as_frame, as_plain
+from uncurse.inference.plain import as_frame, as_plain
+from uncurse.planning.results.base import Context, Result, ShadowPrice, Uplift
 from uncurse.response.arms import Arms
 
 if TYPE_CHECKING:

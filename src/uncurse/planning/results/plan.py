@@ -8,6 +8,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.inference.estimate import Estimate
+from uncurse.inference.plain import as_frame, as_plain
 from uncurse.model.fitted import FittedModel
 from uncurse.parallel import single_threaded_blas
 from uncurse.planning.problem import Goal, Origin, Problem
@@ -19,8 +20,6 @@ from uncurse.planning.results.base import (
     Return,
     ShadowPrice,
     Uplift,
-    as_frame,
-    as_plain,
 )
 from uncurse.planning.results.exhibits import Exhibits
 from uncurse.planning.results.verdict import Verdict
