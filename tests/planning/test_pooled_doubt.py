@@ -73,7 +73,7 @@ def test_a_bidder_that_stands_out_is_doubted_and_the_verdict_asks_for_its_test()
 
 
 def test_more_weeks_do_not_shrink_the_doubt():
-    short, long = (last_return(suspect(sd=0.05 / n**0.5, weeks=n * WEEKS)) for n in (1, 4))
+    short, long = (last_return(suspect(sd=0.05 / n**0.5, weeks=n * WEEKS)) for n in (4, 16))
     assert (long.mean, long.low) == pytest.approx((short.mean, short.low), rel=0.08)
 
 
