@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ def world(which, number):
     traits["business"] = BUSINESSES[which][traits["business"]]
     sales, spend = _paired(rng, which, traits["business"])
     names, spend = list(spend), spend.to_numpy().T
+    follows = np.zeros(len(names), bool)
     if traits["kind"] == "follows":
         surprise = (sales / sales.rolling(13, center=True, min_periods=1).median()).to_numpy()
         follows = rng.random(len(names)) < [0.9 if _BIDDERS.search(name) else 0.15 for name in names]
@@ -59,6 +61,7 @@ def world(which, number):
         curves=tuple(replace(c, scale=size * c.scale, strength=size * c.strength) for c in curves),
         returns=returns,
         bounds=(0.5, 1.5),
+        followers=tuple(compress(names, follows)),
     )
 
 

@@ -62,6 +62,7 @@ def world(which, number, *, has_tests):
         curves=tuple(curves),
         returns=np.array(returns),
         lift_tests=ours if has_tests else None,
+        followers=tuple(names),
         n_weeks=_WEEKS,
         window={
             "periods": _WEEKS + N_LAGS,

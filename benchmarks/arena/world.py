@@ -17,7 +17,7 @@ class World:
     `spend` is (channel, week), and starts `N_LAGS` weeks before the history. A channel's true curve is its
     `Curve`, whose marginal return today is 1, times its entry in `returns`. Amounts are scored in percent
     of the budget times `typical_return`. The plan spends over `n_weeks`, and `window` holds any options
-    that say so.
+    that say so. `followers` are the channels whose spend follows demand.
     """
 
     name: str
@@ -29,6 +29,7 @@ class World:
     returns: np.ndarray
     typical_return: float = 1.0
     bounds: tuple[float, float] = (0.5, 2.0)
+    followers: tuple[str, ...] = ()
     lift_tests: pd.DataFrame | None = None
     n_weeks: int = YEAR
     window: dict = field(default_factory=dict)

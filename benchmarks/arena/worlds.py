@@ -76,6 +76,7 @@ def world(which, number):
         curves=tuple(replace(c, strength=c.strength / m) for c, m in zip(curves, slopes, strict=True)),
         returns=returns * slopes,
         typical_return=design.level,
+        followers=tuple(names[::2]) if design.kind == "demand" else (),
         design=design,
         controls=controls,
         size=size,
