@@ -100,6 +100,17 @@ def test_one_more_week_barely_moves_the_return(rng):
     assert np.abs(np.diff(np.log(blended))).max() < 0.15
 
 
+def test_a_spike_in_the_newest_week_is_named_and_does_not_overturn_the_returns(rng):
+    spend, newest = budgets(rng), np.arange(N_WEEKS) == N_WEEKS - 1
+    spend["tv"] = spend["tv"] + 400 * newest
+    table = history(spend, rng.normal(2000, 150, N_WEEKS) + 3000 * newest)
+    before, after = (fit(rows, follows_demand="none") for rows in (table[:-1], table))
+    assert after.marginal_roas["tv_spend"].mean == pytest.approx(
+        before.marginal_roas["tv_spend"].mean, rel=0.1
+    )
+    assert said(after, f"The outcome on {DATES[-1].date()} is far")
+
+
 def test_the_tanh_curve_is_an_option_that_saves_and_plans(rng, tmp_path):
     spend = 100 * np.exp(0.6 * rng.normal(size=N_WEEKS))
     table = pd.DataFrame(
@@ -128,9 +139,20 @@ def test_spend_that_follows_demand_is_doubted_unless_the_user_vouches_for_it(con
     assert uncurse.optimize(doubted).verdict.action != "move"
 
 
+def test_a_channel_that_demand_flatters_is_not_raised(confounded):
+    search = uncurse.optimize(fit(confounded)).channels[-1]
+    assert search.spend <= search.current_spend
+
+
 def test_the_data_show_it_under_any_name(confounded):
     model = fit(confounded.rename(columns={"search_spend": "k7_spend"}))
     assert model.source.follows_demand == ("k7_spend",)
+
+
+def test_a_channel_that_seems_to_do_harm_is_not_said_to_be_overstated(rng):
+    returns = TRUE | {"flyers": -2.0}
+    model = fit(history(budgets(rng, returns), rng.normal(2000, 40, N_WEEKS), returns))
+    assert "flyers_spend" not in model.source.follows_demand
 
 
 def test_channels_can_be_stated_to_follow_demand(confounded):

@@ -5,7 +5,6 @@ The reference draws from the prior and weighs each draw by its likelihood, so it
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from uncurse.fitting.sampling.chains import Target, sample
 from uncurse.fitting.sampling.records import NO_BIAS, Beliefs, Evidence, Guide, State
@@ -55,7 +54,7 @@ def problem(seed, follows):
         log_habit=np.log([0.6, 0.4]),
         follows=np.array(follows, dtype=float),
         bias_direction=np.arange(3),
-        bias_chance=np.array([0.2, 0.3, 0.5]) / stats.norm.cdf(1 / 0.8),
+        bias_chance=np.array([0.2, 0.3, 0.5]),
         bias_mean=means,
         bias_variance=(0.8 * means) ** 2,
     )
@@ -81,7 +80,7 @@ def prior_draws(beliefs, n, rng):
     returns = rng.lognormal(centre, np.hypot(spread, apart)) * (rng.random((n, N_MEDIA)) > dead)
     kind = pick(each(beliefs.bias_chance / beliefs.bias_chance.sum()))
     mean, sd = (x[np.arange(N_MEDIA), kind] for x in (beliefs.bias_mean, np.sqrt(beliefs.bias_variance)))
-    bias = mean + sd * stats.norm.ppf(rng.uniform(stats.norm.cdf(-mean / sd), 1))
+    bias = rng.normal(mean, sd)
     follows = rng.random((n, N_MEDIA)) < beliefs.follows[habit]
     candidate = pick(each(np.exp(beliefs.log_candidate)[business, None]))
     shared = np.column_stack([level, log_spread, business, habit])

@@ -52,7 +52,7 @@ def test_a_stated_follower_has_the_posterior_that_rejection_sampling_gives():
     kind = rng.choice(len(kinds.chance), len(true), p=kinds.chance / kinds.chance.sum())
     size = rng.normal(kinds.size[kind], kinds.size_sd[kind])
     measured = true + size * error * WEEKS**0.5
-    weights = (size > 0) * stats.norm.pdf(measured, 3.0, error)
+    weights = stats.norm.pdf(measured, 3.0, error)
     mean = np.average(true, weights=weights)
     found = last_return(suspect(), pool_prior=(low, high), follows_demand="search")
     assert found.mean == pytest.approx(mean, rel=0.03)

@@ -8,8 +8,8 @@ from uncurse.formats.histories.channel_names import chances_by_name
 from uncurse.model.baseline.timeframe import Timeframe, filtered
 from uncurse.model.bias import by_habit
 from uncurse.model.priors import Priors
+from uncurse.model.shared_surprises import DARK, shared_surprises, unit
 
-_DARK = 0.15  # of a channel's usual spend: keeps the logarithm of a quiet period finite
 _LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
 _USUAL_CHANNELS, _LEAST_RUNNING = 6, 0.15
 _SPREAD = 0.45  # what is left of a surprise in demand a week away
@@ -21,7 +21,7 @@ _TIED = 0.6
 # Spend that rises with the demand which we can see, now or some weeks on, likely does with the rest too
 # (Altonji, Elder and Taber, 2005). These are the chances of each lead, and the correlation where it does.
 _LEADS, _SEEN_CORRELATION = np.array([0.5, 0.2, 0.15, 0.15]), (0.3, 0.2)
-_SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.45, 0.03, 0.3
+_SHOWS_IF_FOLLOWS, _SHOWS_IF_NOT, _SHARED_BY_THE_REST = 0.45, 0.05, 0.3
 
 
 def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
@@ -32,7 +32,7 @@ def signs_of_demand(spend: FloatArray, frame: Timeframe) -> FloatArray:
     advertisement's effect does.
     """
     running = (spend.T > 0).astype(float)
-    logs = np.log(ratio(spend.T, frame.smoothed(spend.T, _LEVEL_DAYS, running)) + _DARK)
+    logs = np.log(ratio(spend.T, frame.smoothed(spend.T, _LEVEL_DAYS, running)) + DARK)
     surprise = (logs - frame.smoothed(logs, _LEVEL_DAYS, running)) * running * frame.loading * frame.swing
     weeks = np.arange(len(spend)) * min(frame.period_days / 7, 1.0)
     fading = np.pad(_SPREAD**weeks, (len(spend) - 1, 0))
@@ -61,8 +61,9 @@ def untied(media: FloatArray) -> FloatArray:
 
 def chances_of_following(history: History, frame: Timeframe, known: FloatArray, priors: Priors) -> FloatArray:
     """By habit and channel, before the fit. `known` is the demand that calendar and controls explain."""
-    shown = np.log(_tracking(np.array([spend.sum(axis=1) for spend in history.spend.values()]), frame, known))
-    signs = shown + _SHARED_BY_THE_REST * shown.mean()
+    spend = np.array([each.sum(axis=1) for each in history.spend.values()])
+    shown = np.log(_tracking(spend, frame, known))
+    signs = shown + _SHARED_BY_THE_REST * shown.mean() + shared_surprises(spend, frame.period_days)
     return by_habit(chances_by_name(history.spend, priors), priors, signs)
 
 
@@ -72,15 +73,12 @@ def _tracking(spend: FloatArray, frame: Timeframe, known: FloatArray) -> FloatAr
     def sharp(series: FloatArray) -> FloatArray:
         return series - frame.smoothed(series, _SHARP_DAYS)
 
-    def unit(series: FloatArray) -> FloatArray:
-        return series / (np.linalg.norm(series, axis=-1, keepdims=True) + 1e-9)
-
     def ahead(first: FloatArray, second: FloatArray, lag: int) -> FloatArray:
         return (first[..., : max(len(known) - lag, 0)] * second[..., lag:]).sum(axis=-1)
 
     demand, week = sharp(known / frame.size), max(1, round(7 / frame.period_days))
     demand = unit(np.tanh(demand / (2 * demand.std() + 1e-12)))  # so that one peak does not decide
-    spend = unit(sharp(np.log(ratio(spend, frame.smoothed(spend, _LEVEL_DAYS)) + _DARK)))
+    spend = unit(sharp(np.log(ratio(spend, frame.smoothed(spend, _LEVEL_DAYS)) + DARK)))
     # Bartlett's variance of the correlation between two unrelated series.
     overlap = sum(ahead(spend, spend, lag) * ahead(demand, demand, lag) for lag in range(1, 4 * week + 1))
     by_chance = np.maximum(1 + 2 * overlap, 0.7) / len(known)

@@ -16,7 +16,7 @@ from uncurse.model.settings import FitSettings
 
 
 def diagnose(posterior: Posterior) -> Diagnostics:
-    history, settings, baseline = posterior.inputs.history, posterior.inputs.settings, posterior.last.baseline
+    history, settings, baseline = posterior.inputs.history, posterior.inputs.settings, posterior.baseline
     frame, noise = baseline.design.frame, baseline.part(["noise"]).national_kernel
     # A flexible baseline can pass through every point, so each period is judged without its own outcome.
     errors = baseline.surprises(posterior.media.rest)[frame.seen]

@@ -5,8 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from uncurse.arrays import FloatArray
+from uncurse.arrays import FloatArray, ratio
 from uncurse.fitting.evidence import Inputs
+
+_SURENESS = 4  # the power of a chance of following demand, so that only a high one counts
+_INFLATED = (1.0, 3.0)  # the biases, in plausible effects, at which that begins and is complete
+_UNSURE = 2.0  # how many times its size a medium's effect may be off while the baseline is learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,7 @@ class MediaEstimates:
     multiplier
         What scales every effect in each period.
     follows
-        The chance that each medium's spend follows demand.
+        The chance that each medium's spend follows demand, so that the history overstates it.
     biases
         What is credited to unrecorded demand that moves with each medium.
     """
@@ -39,10 +43,8 @@ class MediaEstimates:
             inputs.forms.shape <= max(1, inputs.forms.shape.min()), len(inputs.forms.peak)
         )
         weighted = concave / concave.sum(axis=1, keepdims=True) * np.exp(inputs.prior_levels[:, :1])
-        multiplier = np.ones(len(inputs.history.dates))
-        return cls(
-            inputs, chances, weighted, multiplier, inputs.is_tied.astype(float), 0 * inputs.signs[:, 0]
-        )
+        multiplier, tied = np.ones(len(inputs.history.dates)), inputs.is_tied.astype(float)
+        return cls(inputs, chances, weighted, multiplier, tied, 0 * inputs.signs[:, 0])
 
     @property
     def returns(self) -> FloatArray:
@@ -71,8 +73,18 @@ class MediaEstimates:
         """Each medium's effect at its plausible size."""
         return self.series(self.shape_weights * self.sizes[:, None])
 
+    @cached_property
+    def unsure(self) -> FloatArray:
+        """Columns for how far the effects and biases may be off while a baseline is learned."""
+        return self.inputs.design.frame.centred(np.concatenate([_UNSURE * self.shapes, self.biases]))
+
     @property
-    def between_candidates(self) -> FloatArray:
+    def own_errors(self) -> FloatArray:
+        """Columns for the errors in measuring effects that no amount of data shrinks."""
+        of_any = self.inputs.settings.priors.own_error * self.effects
+        return np.concatenate([of_any, self._between_candidates(), self._mistaken_demand()])
+
+    def _between_candidates(self) -> FloatArray:
         """How the effects would differ half a step away on the grid, where the true curves may well lie.
 
         Counting that as noise keeps strong data from singling out one candidate, with all its misfit.
@@ -83,6 +95,32 @@ class MediaEstimates:
             for to in self.inputs.forms.neighbours
         ]
         return np.concatenate([self.series(np.array(each)) - self.effects for each in moved]) / 2
+
+    def _mistaken_demand(self) -> FloatArray:
+        """How much of what moves with a follower of demand may be on the wrong side of effect and bias.
+
+        The signs only approximate the shape of demand, so their small differences from an effect's shape must
+        not settle which of the two it is.
+        """
+        share = self.inputs.settings.priors.follower_error * self._surely_follows * ~self.inputs.is_tied
+        return (share * (1 + self._bias_multiples))[:, None, None] * self.shapes
+
+    @property
+    def inflated(self) -> FloatArray:
+        """From 0 to 1, how far demand makes each medium look much better than it is."""
+        by_bias = self._surely_follows * np.interp(self._bias_multiples, _INFLATED, (0, 1))
+        return np.maximum(by_bias, self.inputs.is_tied)
+
+    @property
+    def _surely_follows(self) -> FloatArray:
+        return self.follows**_SURENESS
+
+    @cached_property
+    def _bias_multiples(self) -> FloatArray:
+        """Each medium's bias along its effect, as a multiple of that effect at its plausible size."""
+        frame = self.inputs.design.frame
+        bias, effect = (np.diff(x * frame.observed / frame.swing) for x in (self.biases, self.shapes))
+        return np.maximum(ratio((bias * effect).sum(axis=(1, 2)), (effect**2).sum(axis=(1, 2))), 0)
 
     @property
     def rest(self) -> FloatArray:

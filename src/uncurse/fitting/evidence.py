@@ -21,7 +21,6 @@ from uncurse.model.settings import FitSettings
 
 _RANGE_IN_SDS = 2 * NormalDist().inv_cdf(0.95)
 _LEVEL_DAYS = 182.0
-_SURENESS = 6  # the power of a chance of following demand: only a near certainty lowers the prior return
 _TEMPERATURES = (np.inf, 5.0, 1.5)  # proposals blend the prior with ever sharper guesses at the posterior
 
 
@@ -139,17 +138,17 @@ def evidence_of(inputs: Inputs, white: Whitened, multiplier: FloatArray, drift: 
     )
 
 
-def beliefs_of(inputs: Inputs, follows: FloatArray, likely: FloatArray, bias_units: FloatArray) -> Beliefs:
+def beliefs_of(inputs: Inputs, follows: FloatArray, inflated: FloatArray, bias_units: FloatArray) -> Beliefs:
     """`follows` is by habit and channel, and `bias_units` by medium and direction.
 
-    `likely` is each medium's chance of following demand, as far as the fit has learned it.
+    `inflated` is `MediaEstimates.inflated`, as far as the fit has learned it.
     """
     priors, forms, kinds = inputs.settings.priors, inputs.forms, biases()
     unit = np.ascontiguousarray(bias_units[:, kinds.direction])
     return Beliefs(
         is_pooled=inputs.is_paid & bool(inputs.settings.pooling),
         own_level=inputs.prior_levels,
-        offset=np.log(priors.follower_return) * likely**_SURENESS,
+        offset=np.log(priors.follower_return) * inflated,
         level=_in_logs(priors.level),
         spread=_in_logs(priors.spread),
         least_spread=priors.least_spread,

@@ -133,7 +133,7 @@ def _alike(posterior: Posterior, measured: _Measured) -> list[str]:
 
 
 def _outliers(posterior: Posterior) -> list[str]:
-    history, baseline = posterior.inputs.history, posterior.last.baseline
+    history, baseline = posterior.inputs.history, posterior.baseline
     sizes = baseline.variances
     cells = [(period, "") for period in np.flatnonzero(sizes.outliers > _FAR**2 * noise_variance(baseline))]
     if len(history.geos) > 1:
@@ -151,7 +151,7 @@ def _outliers(posterior: Posterior) -> list[str]:
 
 
 def _jumps(posterior: Posterior) -> list[str]:
-    baseline = posterior.last.baseline
+    baseline = posterior.baseline
     design, are_large = (
         baseline.design,
         baseline.variances.shocks["jumps"] > _FAR**2 * noise_variance(baseline),

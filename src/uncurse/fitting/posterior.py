@@ -1,6 +1,6 @@
 """Sampling a history's posterior, for longer if need be, and turning the draws into channels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,14 @@ from uncurse.fitting.rounds import Round, settled
 from uncurse.fitting.sampling.chains import sample
 from uncurse.fitting.sampling.records import State
 from uncurse.inference.convergence import bulk_ess, rhat
+from uncurse.model.baseline.baseline import Baseline
+from uncurse.model.baseline.learning import learn
 from uncurse.model.effects import saturated, with_lead_in
 from uncurse.model.settings import FitSettings
 from uncurse.response.model import Channel
 
 _SWEEPS = 5  # to a draw, and three times as many at each new attempt
+_LAST_STEPS = 2
 _DRIFT_AHEAD = 0.4  # years: about the variance of a wandering return's mean over the coming year
 _LEAST_GEO_EFFECT = 0.1  # of the channel's
 
@@ -37,6 +40,12 @@ class Posterior:
     @cached_property
     def media(self) -> MediaEstimates:
         return self.last.after(self.draws)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """The last round's, with the newest periods at full weight, so that their outliers are seen too."""
+        whole, media = replace(self.last.baseline, weights=1.0), self.media
+        return learn(whole, media.rest, media.unsure, self.inputs.settings.priors, _LAST_STEPS)
 
     @cached_property
     def parameters(self) -> tuple[list[str], FloatArray]:
@@ -66,7 +75,8 @@ class Posterior:
 
     @property
     def prob_follows_demand(self) -> dict[str, float]:
-        return dict(zip(self.inputs.history.spend, self.media.follows.tolist(), strict=False))
+        found = dict(zip(self.inputs.history.spend, self.media.follows.tolist(), strict=False))
+        return found | dict.fromkeys(self.inputs.settings.follows_demand or (), 1.0)
 
     @cached_property
     def channels(self) -> tuple[Channel, ...]:
@@ -106,7 +116,7 @@ class Posterior:
     @cached_property
     def expected(self) -> FloatArray:
         """The mean outcome without its noise, shape (period, geo). Where it is missing, its forecast."""
-        media, baseline = self.media, self.last.baseline
+        media, baseline = self.media, self.baseline
         expected = baseline.expected(media.rest, baseline.pull(media.rest)) + (
             media.effects + media.biases
         ).sum(axis=0)

@@ -18,12 +18,13 @@ from uncurse.fitting.sampling.records import NO_BIAS, State
 from uncurse.model.baseline.baseline import Baseline
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.learning import first_guess, learn
+from uncurse.model.baseline.timeframe import Timeframe
 from uncurse.model.bias import HABITS
 
 _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PLENTY, _STEPS_WITH_PLENTY = 700, (7, 3, 3)  # so many observations settle it sooner
-_PILOT = {"tune": 40, "draws": 200, "sweeps": 2}
-_UNSURE = 2.0  # how many times its size a medium's effect may be off while the baseline is learned
+_PILOT = {"tune": 40, "draws": 400, "sweeps": 2}
+_PHASE_IN_DAYS, _PHASE_IN_SHARE, _PHASE_IN_POWER = 49.0, 0.1, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Round:
         along_signs = mean(directions, sizes, own + 1)[:, :own] / self.white.sign_lengths
         biases = before.series(along_own) + np.einsum("is,isgt->igt", along_signs, before.inputs.signs)
         chances, weighted = (mean(candidates, v, n_candidates) for v in (np.ones(returns.shape), returns))
-        follows = np.maximum((kinds != NO_BIAS).mean(axis=1), before.inputs.is_tied)
+        follows = np.maximum((sizes > 0).mean(axis=1), before.inputs.is_tied)
         return replace(before, chances=chances, weighted=weighted, follows=follows, biases=biases)
 
 
@@ -72,20 +73,29 @@ def settled(inputs: Inputs, n_rounds: int = len(_STEPS)) -> Round:
 def _round(media: MediaEstimates, earlier: Baseline | None, n_steps: int) -> Round:
     inputs, design, priors = media.inputs, media.inputs.design, media.inputs.settings.priors
     variances = earlier.variances if earlier else first_guess(design, media.rest, priors)
-    unsure = design.frame.centred(np.concatenate([_UNSURE * media.shapes, media.biases]))
-    baseline = Baseline(design, variances, media.effects)
-    baseline = learn(baseline, media.rest, unsure, priors, n_steps)
-    pull = baseline.pull(media.rest, unsure)
+    baseline = Baseline(design, variances, media.effects, _phased_in(design.frame))
+    baseline = learn(baseline, media.rest, media.unsure, priors, n_steps)
+    pull = baseline.pull(media.rest, media.unsure)
     follows = _follows(inputs, design.frame.shares @ baseline.share(["calendar", "controls"], pull))
     if earlier:
         media = replace(media, multiplier=likely_multiplier(media, baseline, pull))
-    own_errors = np.concatenate([priors.own_error * media.effects, media.between_candidates])
-    covariance = baseline.covariance(design.frame.centred(own_errors), widened=True)
+    covariance = baseline.covariance(design.frame.centred(media.own_errors), widened=True)
     white = Whitened.of(inputs, covariance, media.multiplier)
     evidence = evidence_of(inputs, white, media.multiplier, baseline.variances.drift)
-    beliefs = beliefs_of(inputs, follows, media.follows, _bias_units(media, baseline, covariance))
+    beliefs = beliefs_of(inputs, follows, media.inflated, _bias_units(media, baseline, covariance))
     guide = guide_of(evidence, inputs.forms.chance, media.shape_weights, media.sizes)
     return Round(baseline, media, white, Target(evidence, beliefs, guide, media.sizes))
+
+
+def _phased_in(frame: Timeframe) -> FloatArray:
+    """The weight of each period, which grows to 1 over its first weeks in the history.
+
+    Until later periods come, a spike in the newest cannot be told from a step or from a campaign's effect,
+    and at full weight it could overturn the returns in one refit.
+    """
+    span = frame.days[frame.seen][-1] + frame.period_days
+    ages = np.maximum(span - frame.days, frame.period_days)
+    return np.minimum(ages / min(_PHASE_IN_DAYS, _PHASE_IN_SHARE * span), 1) ** _PHASE_IN_POWER
 
 
 def _bias_units(media: MediaEstimates, baseline: Baseline, covariance: Covariance) -> FloatArray:

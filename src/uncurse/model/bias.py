@@ -6,7 +6,6 @@ the evidence does: more periods never shrink it.
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -15,10 +14,12 @@ from uncurse.model.priors import Priors
 
 HABITS = np.arange(-2.0, 3.0)  # shifts in a business's log odds, in SDs
 
-# Each kind of bias: the direction that it takes, its chance, and its usual size as r / sqrt(1 - r²).
-_SIGN_CHANCES, _OWN_CHANCE = np.array([0.35, 0.2, 0.15, 0.3]), 0.65
-_SIGN_SIZES, _OWN_SIZES = {0.25: 0.6, 0.9: 0.4}, {0.15: 0.4, 0.4: 0.4, 0.8: 0.2}
-_SIZE_SD = 0.6  # as a share of the usual size
+# The chance of each direction that a bias can take: four signs of demand, then the channel's own effect.
+_DIRECTIONS = (0.11, 0.06, 0.04, 0.09, 0.7)
+# Its sizes, as r / sqrt(1 - r²): the chance, mean and SD of each. One along the effect is mostly upward, but
+# spend that runs ahead of a promotion, or behind last week's sales, can also read too low.
+_ALONG_A_SIGN = ((0.7, 0.2, 0.17), (0.3, 0.8, 0.5))
+_ALONG_THE_EFFECT = ((0.5, 0.07, 0.18), (0.35, 0.2, 0.35), (0.15, 0.8, 0.6))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,10 @@ class Biases:
 
 
 def biases() -> Biases:
-    signs = [(1 - _OWN_CHANCE) * chance for chance in _SIGN_CHANCES]
-    options = [*((chance, _SIGN_SIZES) for chance in signs), (_OWN_CHANCE, _OWN_SIZES)]
-    rows = [(i, chance * p, size) for i, (chance, sizes) in enumerate(options) for size, p in sizes.items()]
-    direction, chance, size = np.array(rows).T
-    return Biases(direction.astype(np.int64), chance / NormalDist().cdf(1 / _SIZE_SD), size, _SIZE_SD * size)
+    sizes = [_ALONG_A_SIGN] * (len(_DIRECTIONS) - 1) + [_ALONG_THE_EFFECT]
+    rows = [(i, _DIRECTIONS[i] * chance, *size) for i, kinds in enumerate(sizes) for chance, *size in kinds]
+    direction, chance, size, size_sd = np.array(rows).T
+    return Biases(direction.astype(np.int64), chance, size, size_sd)
 
 
 def by_habit(chances: FloatArray, priors: Priors, signs: FloatArray | float = 0.0) -> FloatArray:

@@ -35,27 +35,28 @@ class Priors:
         The usual SD of a channel's effect per head across geos, and of its change in a year, as shares of it.
     multiplies
         The chance that media's effect rises and falls with demand.
-    own_error
-        The SD of the model's own error in measuring a return, as a share of it. No amount of data shrinks it.
+    own_error, follower_error
+        The SD of the model's own error in measuring a return, as a share of it; and of its error in telling a
+        return from a bias, as a share of both. No amount of data shrinks them.
     follows, bidder_follows, follows_spread
         The chance that a channel's spend follows demand; the same where its name says that it bids for
         demand; and the SD of a shift in log odds that all of a business's channels share.
     follower_return
-        The usual return of a channel that follows demand, as a multiple of the others'. Its sales look like
-        its own doing, so it tends to be funded past the point where the others stop.
+        The usual return of a channel with a large bias, as a multiple of the others'. Its sales look like its
+        own doing, so it tends to be funded past the point where the others stop.
     """
 
-    level: tuple[float, float] = (0.2, 0.85)
-    spread: tuple[float, float] = (0.36, 0.8)
+    level: tuple[float, float] = (0.25, 0.75)
+    spread: tuple[float, float] = (0.41, 0.8)
     least_spread: float = 0.08
     outlier: tuple[float, float] = (0.12, 0.9)
-    dead: tuple[float, float] = (0.09, 7.0)
+    dead: tuple[float, float] = (0.07, 5.0)
     organic: tuple[float, float] = (0.01, 1.0)
-    most_media: tuple[float, float] = (0.6, 0.15)
-    scale: tuple[float, float] = (2.2, 0.9)
-    scale_spread: float = 0.6
-    gentle: float = 0.4
-    s_shaped: float = 0.05
+    most_media: tuple[float, float] = (0.7, 0.15)
+    scale: tuple[float, float] = (2.3, 1.0)
+    scale_spread: float = 0.5
+    gentle: float = 0.6
+    s_shaped: float = 0.03
     delayed: float = 0.1
     s_scale: tuple[float, float] = (0.9, 0.45)
     shape: tuple[float, float] = (2.0, 0.35)
@@ -65,7 +66,8 @@ class Priors:
     drift: float = 0.1
     multiplies: float = 0.25
     own_error: float = 0.1
-    follows: float = 0.33
+    follower_error: float = 0.6
+    follows: float = 0.3
     bidder_follows: float = 0.7
     follows_spread: float = 0.8
-    follower_return: float = 0.7
+    follower_return: float = 0.6

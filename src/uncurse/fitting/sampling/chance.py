@@ -41,14 +41,3 @@ def choose_from(cumulative: FloatArray, rng: np.random.Generator) -> int:
 def any_step(smallest: float, rng: np.random.Generator) -> float:
     """A normal step whose size is itself random, from `smallest` to 1, so that none needs tuning."""
     return rng.standard_normal() * smallest ** rng.random()
-
-
-@borrowing_helper
-def positive_normal(mean: float, sd: float, rng: np.random.Generator) -> float:
-    """Far in the tail, by rejection from an exponential (Robert, 1995)."""
-    edge = -mean / sd
-    rate = (edge + math.sqrt(edge**2 + 4)) / 2
-    while True:
-        z = edge - math.log(rng.random()) / rate if edge > 0 else rng.standard_normal()
-        if not (z < edge or (edge > 0 and math.log(rng.random()) > -0.5 * (z - rate) ** 2)):
-            return sd * (z - edge)

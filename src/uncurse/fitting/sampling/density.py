@@ -18,14 +18,6 @@ from uncurse.numerics.compiling import borrowing_helper, summing_helper
 from uncurse.numerics.elementary import exp
 
 NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
-# The normal's log CDF is read from a table, to 1e-4, since the chains ask for it millions of times.
-_FIRST, _LAST, _PER_UNIT = -30.0, 5.0, 32
-_LOG_CDF = np.log(
-    [
-        math.erfc(-(_FIRST + i / _PER_UNIT) / math.sqrt(2)) / 2
-        for i in range(int(_LAST - _FIRST) * _PER_UNIT + 2)
-    ]
-)
 
 
 @summing_helper
@@ -89,15 +81,6 @@ def log_plausible(share: float, most_media: tuple[float, float]) -> float:
 
 
 @borrowing_helper
-def log_cdf(z: float) -> float:
-    if not z > _FIRST:
-        return -0.5 * z * z + math.log(NORMAL_PEAK / -z)
-    place = (min(z, _LAST) - _FIRST) * _PER_UNIT
-    below = int(place)
-    return _LOG_CDF[below] + (place - below) * (_LOG_CDF[below + 1] - _LOG_CDF[below])
-
-
-@borrowing_helper
 def log_prior(evidence: Evidence, beliefs: Beliefs, state: State) -> float:
     """All but the history's likelihood, and but the odds of which media are dead or biased."""
     business = int(state.shared[BUSINESS_SCALE])
@@ -112,7 +95,5 @@ def log_prior(evidence: Evidence, beliefs: Beliefs, state: State) -> float:
             level, spread = pool_of(beliefs, state, i)
             total += math.log(return_density(value, level, spread, beliefs.outlier))
         if kind != NO_BIAS:
-            if state.bias[i] < 0:
-                return -math.inf
             total -= 0.5 * (state.bias[i] - beliefs.bias_mean[i, kind]) ** 2 / beliefs.bias_variance[i, kind]
     return total + log_plausible(share, beliefs.most_media)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.sampling.chance import accepts, any_step, choose, choose_from, positive_normal
+from uncurse.fitting.sampling.chance import accepts, any_step, choose, choose_from
 from uncurse.fitting.sampling.density import (
     NORMAL_PEAK,
     add_medium,
     dot,
-    log_cdf,
     log_plausible,
     log_stated,
     pool_of,
@@ -33,7 +32,6 @@ class _Work(NamedTuple):
     scores: FloatArray  # by direction: the residual's length along it
     odds: FloatArray  # each kind's weight, and last that of none
     kept: FloatArray  # the share of a surprise that the bias takes, which is also its posterior variance
-    sharpness: FloatArray  # 1 over its posterior SD
     chance: FloatArray  # its prior chance, less what its width costs
 
 
@@ -53,11 +51,10 @@ def update_medium(
 ) -> None:
     """`residual` is what the state leaves of the outcome, and stays so. `spare` holds a `_Work`."""
     add_medium(evidence, beliefs, state, i, 1.0, residual)
-    work = _Work(spare[0], spare[1], spare[2], spare[3], spare[4])
+    work = _Work(spare[0], spare[1], spare[2], spare[3])
     follows = beliefs.follows[int(state.shared[HABIT]), i]
     for kind in range(len(beliefs.bias_chance)):
         work.kept[kind] = 1 - 1 / (1 + beliefs.bias_variance[i, kind])
-        work.sharpness[kind] = 1 / math.sqrt(work.kept[kind])
         work.chance[kind] = follows * beliefs.bias_chance[kind] * math.sqrt(1 - work.kept[kind])
     for j in range(evidence.signs.shape[1]):
         work.scores[j] = dot(evidence.signs[i, j], residual)
@@ -104,7 +101,7 @@ def update_medium(
     state.candidate[i], state.returns[i], state.bias_kind[i], state.bias[i] = k, value, NO_BIAS, 0.0
     if kind < len(beliefs.bias_chance):
         mean = _bias_given(evidence, beliefs, i, k, value, kind, work)[1]
-        state.bias_kind[i], state.bias[i] = kind, positive_normal(mean, 1 / work.sharpness[kind], rng)
+        state.bias_kind[i], state.bias[i] = kind, mean + math.sqrt(work.kept[kind]) * rng.standard_normal()
     add_medium(evidence, beliefs, state, i, -1.0, residual)
 
 
@@ -178,9 +175,9 @@ def _weigh_biases(
 def _bias_given(
     evidence: Evidence, beliefs: Beliefs, i: int, k: int, value: float, kind: int, work: _Work
 ) -> tuple[float, float]:
-    """One kind's log evidence, but for its chance; and its posterior mean, were it not cut off at zero."""
+    """One kind's log evidence, but for its chance; and its posterior mean."""
     direction = beliefs.bias_direction[kind]
     seen = work.scores[direction] - value * evidence.overlap[i, k, direction]
     surprise = seen - beliefs.bias_mean[i, kind]
     mean = beliefs.bias_mean[i, kind] + work.kept[kind] * surprise
-    return 0.5 * (seen**2 - (1 - work.kept[kind]) * surprise**2) + log_cdf(mean * work.sharpness[kind]), mean
+    return 0.5 * (seen**2 - (1 - work.kept[kind]) * surprise**2), mean

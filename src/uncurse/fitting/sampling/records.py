@@ -58,8 +58,8 @@ class Beliefs(NamedTuple):
     log_habit: FloatArray  # (habit,): how far the business as a whole lets spend follow demand
     follows: FloatArray  # (habit, medium): the chance of some bias
     bias_direction: IntArray  # (kind of bias,)
-    bias_chance: FloatArray  # (kind of bias,): given that there is one, over the normal's mass above zero
-    bias_mean: FloatArray  # (medium, kind of bias): its size is a normal that is cut off at zero
+    bias_chance: FloatArray  # (kind of bias,): given that there is one
+    bias_mean: FloatArray  # (medium, kind of bias): its size is normal
     bias_variance: FloatArray
 
 

@@ -113,11 +113,14 @@ class Baseline:
     ----------
     effects
         Media's mean effects, shape (medium, geo, period). How they drift and differ by geo counts as trend.
+    weights
+        How much each period's national outcome counts, from 1 down. Less is taken as more noise.
     """
 
     design: BaselineDesign
     variances: Variances
     effects: FloatArray
+    weights: FloatArray | float = 1.0
 
     def covariance(self, columns: FloatArray | None = None, *, widened: bool = False) -> Covariance:
         """Of the outcome less media, with further `columns` whose coefficients are standard normal."""
@@ -129,12 +132,13 @@ class Baseline:
     def part(self, parts: Collection[Part], *, widened: bool = False) -> Covariance:
         """The covariance of some parts alone. Each geo's level belongs to the trend."""
         design, sizes, frame = self.design, self.variances, self.design.frame
-        weights = np.array([(t.part in parts) * (t.widening**2 if widened else 1.0) for t in design.terms])
+        by_term = np.array([(t.part in parts) * (t.widening**2 if widened else 1.0) for t in design.terms])
         has_noise, has_trend = "noise" in parts, "trend" in parts
         controls = design.controls * ("controls" in parts)
+        extra_noise = sizes.outliers + design.noise_in(sizes.national) * (1 / self.weights - 1)
         national = {
-            "terms": design.kernel(sizes.national * weights),
-            "outliers": Kernel.noise(has_noise * sizes.outliers * frame.swing**2),
+            "terms": design.kernel(sizes.national * by_term),
+            "outliers": Kernel.noise(has_noise * extra_noise * frame.swing**2),
         }
         national |= {
             shocks.name: shocks.kernel(sizes.shocks[shocks.name] * (SHOCK_WIDENING**2 if widened else 1.0))
@@ -147,7 +151,7 @@ class Baseline:
         if len(frame.unit) > 1:
             scale = self.local_scale
             own |= {
-                "terms": design.kernel(sizes.local * weights).scaled(scale),
+                "terms": design.kernel(sizes.local * by_term).scaled(scale),
                 "outliers": Kernel.noise(has_noise * sizes.local_outliers * (scale * frame.swing) ** 2),
                 "effects": Kernel.columns(self.effects.transpose(1, 0, 2), has_trend * sizes.geo_effects),
                 "controls": Kernel.columns(controls.transpose(1, 0, 2), sizes.geo_controls[:, None]),

@@ -13,20 +13,31 @@ from uncurse.arrays import FloatArray
 from uncurse.formats.histories.channel_names import chances_by_name
 from uncurse.model.bias import HABITS, biases, by_habit
 from uncurse.model.priors import Priors
+from uncurse.model.shared_surprises import shared_surprises
 from uncurse.planning.pooling.scale import EDGES, PLACES
 from uncurse.response.model import MediaModel
 from uncurse.response.surface import Surface
 
 _USUAL_PERIODS = 104  # taken for curves, which come without their history
-_SIZES = np.linspace(0, 3.5, 141)
+_SIZES = np.linspace(-1.5, 3.5, 201)
 _LEAST_UNIT = 1e-6
 
 
-def chances_of_bias(names: Sequence[str], stated: Sequence[str] | None, untested: FloatArray) -> FloatArray:
+def chances_of_bias(
+    source: MediaModel | Surface, names: Sequence[str], stated: Sequence[str] | None, untested: FloatArray
+) -> FloatArray:
     """By habit and channel. `untested` is the chance that no experiment lies behind a channel's prior."""
     if stated is not None:
         return np.tile([float(name in stated) for name in names], (len(HABITS), 1))
-    return by_habit(chances_by_name(names, Priors()), Priors()) * untested
+    return by_habit(chances_by_name(names, Priors()), Priors(), _signs(source, names)) * untested
+
+
+def _signs(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray | float:
+    if not isinstance(source, MediaModel) or len(source.dates) < 2:
+        return 0.0
+    spend = {channel.name: channel.spend[source.n_lead_in :].sum(axis=1) for channel in source.channels}
+    period_days = float(np.diff(source.dates).astype(float).mean())
+    return shared_surprises(np.array([spend[name] for name in names]), period_days)
 
 
 def n_observations(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray:

@@ -89,7 +89,7 @@ def pooling_of(
     log_prior, widths = _own_priors(source, names, surface.n_draws)
     measured = Measured.of(returns, log_prior)
     sizes = ratio(response, np.abs(response).mean(axis=1, keepdims=True))
-    chances = chances_of_bias(names, known.follows_demand, widths)
+    chances = chances_of_bias(source, names, known.follows_demand, widths)
     units = sizes.std(axis=1) * np.abs(returns).mean(axis=1) * n_observations(source, names) ** 0.5
     tests = [known.tests.get(name) for name in names]
     for tested, own in zip(tests, returns, strict=True):
