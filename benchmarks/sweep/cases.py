@@ -85,9 +85,10 @@ def plan_with_tests(folder, *, tests, **size):
 
     job = plan(folder, **size)
     model, rows = uncurse.load(job.inputs[0]), ["channel,start,end,spend,lift,se"]
+    always_on = [channel for channel in model.channels if channel.spend.all()]
     for at in range(tests):
-        turn, which = divmod(at, len(model.channels))
-        channel, first = model.channels[which], 13 * (turn + 1)
+        turn, which = divmod(at, len(always_on))
+        channel, first = always_on[which], 13 * (turn + 1)
         extra = 3 * channel.spend.mean()
         rows.append(
             f"{channel.name},{model.dates[first]},{model.dates[first + 5]},{extra},{extra},{extra / 2}"

@@ -9,6 +9,7 @@ from uncurse.response.by_period import period_surface
 from uncurse.response.carryover import Carryover
 from uncurse.response.interpolated import InterpolatedCurves
 from uncurse.response.model import Channel
+from uncurse.response.rescaling import rescaled
 from uncurse.response.saturation import GENTLE, Family, Saturation
 from uncurse.response.window import Window, curves_of
 
@@ -80,3 +81,12 @@ def test_a_table_of_the_shapes_gives_every_draws_curve():
     for plans in (spend, spend[:1]):
         for read, true in zip(quick.sample(plans, draws), exact.sample(plans, draws), strict=True):
             np.testing.assert_allclose(read, true, rtol=1e-5, atol=1e-7 * true.max())
+
+
+def test_a_rescaled_total_by_period_is_the_sum_of_its_arms():
+    rng, inner = np.random.default_rng(0), period_surface(averaged(0, 0.2), Window(4), by_month=False)
+    surface = rescaled(inner, np.repeat(rng.lognormal(0, 1, (N_DRAWS, 3)), 4, axis=1))
+    spend, draws = rng.gamma(1, 100, (5, 12)), rng.permutation(N_DRAWS)[:5]
+    (total, slope), (response, true_slope) = surface.total(spend, draws), surface.evaluate(spend, draws)
+    np.testing.assert_allclose(total, response.sum(axis=1))
+    np.testing.assert_allclose(slope, true_slope)

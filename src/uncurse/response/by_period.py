@@ -48,13 +48,13 @@ class PeriodSurface(Surface):
     knees: Sequence[FloatArray] = field(default=())
 
     def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
-        response, slope = self._by_channel(
+        response, slope = self.by_channel(
             np.atleast_2d(spend), np.arange(self.n_draws) if draws is None else draws
         )
         return response.sum(axis=1), slope
 
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
-        response, slope = self._by_channel(spend, draws)
+        response, slope = self.by_channel(spend, draws)
         return attributed(response, spend, slope), slope
 
     def carried_in(self, draws: IntArray) -> FloatArray:
@@ -95,7 +95,8 @@ class PeriodSurface(Surface):
             ]
         )
 
-    def _by_channel(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+    def by_channel(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Each channel's response (draw, channel), and the slopes (draw, arm)."""
         n_channels = len(self.timelines)
         spend = spend.reshape(len(spend), n_channels, -1)
         response, slope = np.empty((len(draws), n_channels)), np.empty((len(draws), *spend.shape[1:]))

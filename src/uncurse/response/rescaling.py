@@ -3,6 +3,7 @@
 import numpy as np
 
 from uncurse.arrays import FloatArray, IntArray
+from uncurse.response.by_period import PeriodSurface
 from uncurse.response.curves import Curves
 from uncurse.response.pricing import Repriced
 from uncurse.response.surface import Derived, Surface
@@ -18,6 +19,15 @@ class Rescaled(Derived):
     def _evaluate(self, spend: FloatArray, draws: IntArray) -> tuple[FloatArray, FloatArray]:
         response, slope = self.inner.evaluate(spend, draws)
         return response * self.factors[draws], slope * self.factors[draws]
+
+    def total(self, spend: FloatArray, draws: IntArray | None = None) -> tuple[FloatArray, FloatArray]:
+        if draws is None or not isinstance(self.inner, PeriodSurface):
+            return super().total(spend, draws)
+        # Sharing a channel's response among its periods would take as long as working it out.
+        response, slope = self.inner.by_channel(np.atleast_2d(spend), draws)
+        factors = self.factors[draws, :: slope.shape[1] // response.shape[1]]
+        slope = slope.reshape(*factors.shape, -1) * factors[..., None]
+        return (response * factors).sum(axis=1), slope.reshape(len(draws), -1)
 
 
 class RescaledCurves(Rescaled, Curves):

@@ -21,6 +21,7 @@ WORK_ROWS = 12
 FIRM, _WEAKEST_PULL = 0.1, 1e-7  # a first pull that suits any curves, and the last
 _BOLD_STEPS = 20  # after which a first pull that is less than firm is given up
 _PAST = 1 + 1e-6  # a step that is cut short at a kink ends just beyond it
+_LONG_COLUMN = 16  # entries
 _LEAST_DESCENT = 0.05  # of Newton's own step, for a shortened one to be taken
 
 
@@ -131,10 +132,17 @@ def _newton(rows: Rows, work: FloatArray, ridge: float, system: FloatArray) -> f
     for column in range(len(rows.variable)):
         work[_BEFORE, column] = work[_LEVEL, column]
         if work[_GIVE, column] > 0.0:
-            for entry in range(rows.start[column], rows.start[column + 1]):
-                weighted = work[_GIVE, column] * rows.weight[entry]
-                for other in range(rows.start[column], np.uint32(entry + 1)):
-                    system[rows.row[entry], rows.row[other]] += weighted * rows.weight[other]
+            first, end = rows.start[column], rows.start[column + 1]
+            is_dense = end > first + _LONG_COLUMN and rows.row[end - 1] + first + 1 == rows.row[first] + end
+            for entry in range(first, end):
+                weighted, into = work[_GIVE, column] * rows.weight[entry], system[rows.row[entry]]
+                if is_dense:  # as under a tail's bands; adjacent rows let this loop use SIMD
+                    into, weights = into[rows.row[first] :], rows.weight[first : entry + 1]
+                    for other in range(len(weights)):
+                        into[other] += weighted * weights[other]
+                else:
+                    for other in range(first, np.uint32(entry + 1)):
+                        into[rows.row[other]] += weighted * rows.weight[other]
     _cholesky_solve(system, system[m], system[m + 1])
     descent = 0.0
     for i in range(m):
