@@ -19,8 +19,9 @@ OPENING = """\
 `help(uncurse.NAME)` say more, and [Numbers](numbers.md) explains each field of a plan.
 
 A command exits with 0, or with 2 and the cause on standard error if the input is bad or the rules are
-impossible. Amounts can be typed as `2000000`, `2,000,000` or `2M`. Compiled code is cached beside the
-package, or else in the user's cache folder; `NUMBA_CACHE_DIR` names another place.
+impossible. An option that takes a single value is refused if it is given twice. `uncurse --version` prints
+the version. Amounts can be typed as `2000000`, `2,000,000` or `2M`. Compiled code is cached beside
+the package, or else in the user's cache folder; `NUMBA_CACHE_DIR` names another place.
 """
 
 

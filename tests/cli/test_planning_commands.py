@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from uncurse import optimize
+from uncurse import __version__, load, optimize
 from uncurse.cli.app import main
 
 NAMES = ["[bold]tv", "=1+1", "検索"]
@@ -170,3 +170,42 @@ def test_a_typed_plan_takes_thousands_and_millions(run, curves, tmp_path):
     (typed := tmp_path / "typed.csv").write_text("\n".join(["channel,spend", *rows]), encoding="utf-8")
     scored = json.loads(run("score", curves, typed, "--json")[1])
     assert [arm["spend"] for arm in scored["channels"]] == [120, 100, 80]
+
+
+def test_every_output_is_written_and_none_if_one_cannot_be(run, curves, tmp_path):
+    table, saved = tmp_path / "plan.csv", tmp_path / "plan.json"
+    assert run("plan", curves, "-o", table, "-o", tmp_path / "plan.doc")[0] == 2
+    assert not table.exists()
+    assert run("plan", curves, "-o", table, "--output", saved)[0] == 0
+    spend = [row["spend"] for row in json.loads(saved.read_text())["channels"]]
+    assert pd.read_csv(table)["spend"].tolist() == pytest.approx(spend)
+
+
+def test_a_fit_saves_its_model_and_its_report_at_once(run, tmp_path):
+    history, model, report = (tmp_path / name for name in ("history.csv", "model.nc", "fit.json"))
+    run("simulate", "--channels", 2, "--years", 1, "-o", history)
+    assert run("fit", history, "--draws", 50, "--chains", 2, "-o", model, "-o", report)[0] == 0
+    assert load(model).to_dict()["channels"] == json.loads(report.read_text())["channels"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("plan c.csv --budget 1 --budget=2", "--budget is given 2 times. Give it once."),
+        ("plan c.csv --range 0 2 --range 1 3", "--range is given 2 times."),
+        ("plan c.csv --pool --no-pool", "--pool or --no-pool is given 2 times."),
+        ("fit h.csv --spend tv --spend radio", "Give it once, with commas between the names."),
+        ("simulate -o a.csv --output b.csv", "--output or -o is given 2 times."),
+    ],
+)
+def test_an_option_is_not_silently_overwritten(run, words, message):
+    code, _, error = run(*words.split())
+    assert code == 2
+    assert message in error
+
+
+def test_the_version_is_printed_and_help_gives_switches_no_value(run):
+    assert run("--version")[:2] == (0, f"uncurse {__version__}\n")
+    for words in (["--help"], ["plan", "--help"]):
+        code, out, _ = run(*words)
+        assert (code, "--help" in out, "bool" in out) == (0, True, False)

@@ -7,11 +7,11 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
-from uncurse import progress
+from uncurse import __version__, progress
 from uncurse.cli import (
     audit,
     choose,
@@ -28,10 +28,12 @@ from uncurse.cli import (
     serve,
     simulate,
 )
+from uncurse.cli.parsing import Program, Subcommand
 from uncurse.errors import UncurseError
 from uncurse.formats.atomic import discard_drafts
 
 app = typer.Typer(
+    cls=Program,
     help="Plan a marketing budget, with numbers that hold up.",
     no_args_is_help=True,
     add_completion=False,
@@ -52,8 +54,23 @@ for module in (
     curse,
     simulate,
 ):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
-app.command("app")(serve.command)
+    app.command(module.__name__.rpartition(".")[2], cls=Subcommand)(module.command)
+app.command("app", cls=Subcommand)(serve.command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"uncurse {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """The options of the program itself."""
 
 
 def main() -> None:

@@ -15,11 +15,12 @@ from uncurse.fitting.options import FitOptions
 def command(
     history: Annotated[Path, typer.Argument(help="A table of spend and outcome by date.", metavar="HISTORY")],
     output: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(
             "--output",
             "-o",
-            help="Save the model as .nc, or a report as .html, .xlsx, .csv or .json.",
+            help="Save the model as .nc, or a report as .html, .xlsx, .csv or .json; repeatable.",
+            metavar="FILE",
             rich_help_panel="Output",
         ),
     ] = None,
@@ -34,18 +35,20 @@ def command(
     inputs = groups.input_files(history, options.get("lift_tests"))
     if history.suffix.lower() == ".nc":
         raise InputError(f"{history} is a fitted model. Give `fit` its history, or run `uncurse plan` on it.")
-    if output and output.suffix.lower() not in (".nc", *REPORT_SUFFIXES):
-        raise InputError(
-            f"Cannot write {output}: end it in .nc for the model, or {', '.join(REPORT_SUFFIXES)}."
-        )
-    saved = output if output and output.suffix.lower() == ".nc" else None
-    if saved:
-        require_new_output(saved, inputs)
+    outputs = output or []
+    for path in outputs:
+        if path.suffix.lower() not in (".nc", *REPORT_SUFFIXES):
+            raise InputError(
+                f"Cannot write {path}: end it in .nc for the model, or {', '.join(REPORT_SUFFIXES)}."
+            )
+        require_new_output(path, inputs)
+    reports = [path for path in outputs if path.suffix.lower() != ".nc"]
 
     def compute() -> FittedModel:
         model = fit(history, **options)
-        if saved:
-            model.save(saved)
+        for path in outputs:
+            if path not in reports:
+                model.save(path)
         return model
 
-    deliver(compute, as_json=as_json, output=None if saved else output, inputs=inputs)
+    deliver(compute, as_json=as_json, outputs=reports, inputs=inputs)

@@ -27,8 +27,10 @@ def reporting(*groups: Group) -> Callable[[Command], Command]:
 
     def decorate(compute: Command) -> Command:
         @wraps(compute)
-        def command(*, as_json: bool, output: Path | None, **given: Any) -> None:
-            deliver(lambda: compute(**given), as_json=as_json, output=output, inputs=input_files(**given))
+        def command(*, as_json: bool, output: list[Path] | None, **given: Any) -> None:
+            deliver(
+                lambda: compute(**given), as_json=as_json, outputs=output or (), inputs=input_files(**given)
+            )
 
         return taking(*groups, _outputs)(command)
 

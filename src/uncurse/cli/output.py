@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,24 +11,28 @@ import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.", rich_help_panel="Output")]
 Output = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
-        "--output", "-o", help="Also write a .html, .xlsx, .csv or .json file.", rich_help_panel="Output"
+        "--output",
+        "-o",
+        help="Also write a .html, .xlsx, .csv or .json file; repeatable.",
+        metavar="FILE",
+        rich_help_panel="Output",
     ),
 ]
 
 
 def deliver(
-    compute: Callable[[], Any], *, as_json: bool, output: Path | None, inputs: list[Path | None]
+    compute: Callable[[], Any], *, as_json: bool, outputs: Sequence[Path], inputs: list[Path | None]
 ) -> None:
-    """Check the output's name, then compute a result, write it and print it."""
+    """Check the outputs' names, then compute a result, write it and print it."""
     from uncurse.report import files
     from uncurse.report.provenance import Run
 
-    if output:
+    for output in outputs:
         files.check_output(output, inputs)
     result = compute()
-    if output:
+    for output in outputs:
         files.write(result, output, run=Run(_command(), [path for path in inputs if path]))
     if as_json:
         sys.stdout.writelines(files.json_text(result))
