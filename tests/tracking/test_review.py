@@ -12,6 +12,9 @@ from typer.testing import CliRunner
 import uncurse
 from uncurse.cli.app import app
 from uncurse.errors import InputError
+from uncurse.report.document import document_of
+
+PARTS = ("mean", "low", "high")
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +46,57 @@ def test_a_followed_plan_delivers_its_true_gain(business, saved, followed, refit
     assert review.promised.mean == pytest.approx(review.delivered.mean, rel=0.25)
     assert review.actual == pytest.approx(followed["revenue"][104:].sum())
     assert review.followed == pytest.approx(1)
+    assert review.delivered_off_plan.mean == pytest.approx(0, abs=1e-6)
     assert review.inside_forecast
     assert [row.spent for row in review.channels] == pytest.approx([row.planned for row in review.channels])
     assert not any(row.return_moved for row in review.channels)
     assert review.remainder.budget + review.spent == pytest.approx(saved["budget"])
     assert sum(review.remainder.spend.values()) == pytest.approx(review.remainder.budget)
     assert uncurse.review(saved, refitted).delivered.mean == pytest.approx(review.delivered.mean)
+
+
+@pytest.mark.parametrize(("multiple", "words"), [(0.85, "15% under it"), (1.2, "20% over it")])
+def test_a_gap_in_spend_is_named_and_not_laid_to_the_plan(business, saved, multiple, words):
+    planned, today = saved["record"]["spend"], saved["record"]["current_spend"]
+    spent = {name: multiple * np.array(money) for name, money in planned.items()}
+    review = uncurse.review(saved, business.with_spend(spent, 13), draws=200, chains=2)
+
+    def revenue(spend):
+        paused = {name: [*spend[name][:13], *today[name][13:]] for name in today}
+        return business.with_spend(paused, 26)["revenue"].sum()
+
+    share = min(review.followed, 1)
+    asked = {name: np.add(today[name], share * np.subtract(planned[name], today[name])) for name in today}
+    found = review.delivered_off_plan
+    assert found.mean == pytest.approx(revenue(spent) - revenue(asked), abs=found.high - found.low)
+    assert review.finding in ("confirmed", "unproven")
+    assert words in " ".join(document_of(review).answer)
+
+
+def test_overspending_does_not_confirm_a_promise_that_failed(business, saved):
+    spent = {name: 1.5 * np.array(money) for name, money in saved["record"]["spend"].items()}
+    model = uncurse.fit(business.with_spend(spent, 13), draws=200, chains=2)
+    tripled = {part: 3 * value for part, value in saved["expected_uplift"].items() if part in PARTS}
+    review = uncurse.review(saved | {"expected_uplift": tripled}, model)
+    assert review.delivered.mean > review.promised.mean
+    assert review.finding == "fell_short"
+
+
+def test_the_rest_says_whether_another_split_was_tried(saved, refitted):
+    def ruled(**rules):
+        return saved | {"record": saved["record"] | {"settings": {"rules": rules}}}
+
+    promised = uncurse.review(saved, refitted).promised.mean
+    cases = {
+        "unsure": uncurse.review(saved, refitted),
+        "rules": uncurse.review(ruled(max_moved=1e6), refitted),
+        "refuted": uncurse.review(saved, refitted, holdout=holdout(0.3 * promised, 0.1 * promised)),
+    }
+    for why, review in cases.items():
+        assert review.remainder.kept_because == why
+        assert ("sure enough" in document_of(review).details[-1]) == (why == "unsure")
+    one_free = uncurse.review(ruled(channels={"tv_spend": {"max": 1e6}}), refitted)
+    assert one_free.remainder.kept_because == "rules"
 
 
 def test_the_old_belief_alone_confirms_nothing(saved, refitted):

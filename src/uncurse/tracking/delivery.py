@@ -1,5 +1,6 @@
 """What a plan delivered, by the refitted model, by a geo holdout, and by sales against their forecast."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -28,13 +29,29 @@ def elapsed_share(since: Since, among: slice) -> float:
 
 def gain_by_model(since: Since) -> FloatArray:
     """Draws of what the spend so far brings over today's plan, with the carry-over still to come."""
+    return _gain_over(since, 0.0, _bought)
+
+
+def gain_off_plan(since: Since, followed: float) -> FloatArray:
+    """Draws of the part of that gain that is due to spend which the plan did not ask for, or went without.
+
+    `followed` is the share of the planned change that was made, which is the plan's own doing.
+    """
+    return _gain_over(since, followed, _bought_as_spent)
+
+
+def _gain_over(since: Since, share: float, buy: Callable[[Since, str, FloatArray], FloatArray]) -> FloatArray:
+    """What the spend so far brings over today's plan with a share of the planned change."""
     gain = np.zeros(len(some_draws(since.model)))
     planned = {name: channel for channel, name in since.names.items()}
     for channel in since.model.channels:
         name = channel.name
-        today = since.today[planned[name]] if name in planned else np.zeros(len(since.dates))
+        today, plan = (
+            spend[planned[name]] if name in planned else np.zeros(len(since.dates))
+            for spend in (since.today, since.planned)
+        )
         actual = channel.media[since.model.n_lead_in :][since.passed]
-        otherwise = _bought(since, name, today[: since.n_passed])
+        otherwise = buy(since, name, (today + share * (plan - today))[: since.n_passed])
         gain += _response(since, name, actual, today.mean()) - _response(since, name, otherwise, today.mean())
     return np.asarray(gain.mean() + _STRAY * (gain - gain.mean()))
 
@@ -63,6 +80,14 @@ def _bought(since: Since, name: str, money: FloatArray) -> FloatArray:
     paid = spend[since.passed][: len(money)]
     np.divide(media[since.passed][: len(money)], paid, out=rates[: len(paid)], where=paid > 0)
     return np.asarray(money[:, None] * split / split.sum() * rates)
+
+
+def _bought_as_spent(since: Since, name: str, money: FloatArray) -> FloatArray:
+    """The same for the periods that have passed, with the geo split of each that had any spend."""
+    history = since.model.history
+    spent = history.spend[name][since.passed].sum(axis=1)
+    rescaled = history.media[name][since.passed] * ratio(money, spent)[:, None]
+    return np.where(spent[:, None] > 0, rescaled, _bought(since, name, money))
 
 
 def _response(since: Since, name: str, media: FloatArray, after: float) -> FloatArray:

@@ -11,7 +11,7 @@ from uncurse.planning.optimizing import best_plan
 from uncurse.planning.problem import Problem
 from uncurse.planning.rules.ranges import DEFAULT
 from uncurse.planning.settings import Settings
-from uncurse.tracking.results import Advice, Finding, Remainder
+from uncurse.tracking.results import Advice, Finding, Hindrance, Remainder
 from uncurse.tracking.since import Since
 
 
@@ -27,9 +27,11 @@ def remainder(since: Since, finding: Finding, by_holdout: Estimate | None) -> Re
     spent = since.model.history.spend.values()
     budget = float(sum(map(np.sum, since.planned.values())) - sum(each[since.passed].sum() for each in spent))
 
-    def advice(action: Advice, spend: FloatArray, uplift: Estimate | None = None) -> Remainder:
+    def advice(
+        action: Advice, spend: FloatArray, why: Hindrance | None = None, uplift: Estimate | None = None
+    ) -> Remainder:
         was, now = (dict(zip(names, money.tolist(), strict=True)) for money in (planned, spend))
-        return Remainder(action, n_left, max(budget, 0.0), was, now, uplift)
+        return Remainder(action, n_left, max(budget, 0.0), was, now, uplift, why)
 
     if budget <= 1e-6 * sum(map(np.sum, since.planned.values())):
         return advice("stop", 0 * planned)
@@ -37,25 +39,28 @@ def remainder(since: Since, finding: Finding, by_holdout: Estimate | None) -> Re
     # Money that is over or short is shared among the channels that no rule holds.
     free = budget - planned[is_ruled].sum()
     if free <= 0 or not planned[~is_ruled].any():
-        return advice("continue", planned * min(1.0, budget / (planned.sum() or budget)))
+        affordable = planned * min(1.0, budget / (planned.sum() or budget))
+        return advice("continue", affordable, "rules" if is_ruled.any() else None)
     going_on = np.where(is_ruled, planned, free * planned / planned[~is_ruled].sum())
     as_before = np.where(is_ruled, planned, today * min(1.0, free / (today[~is_ruled].sum() or free)))
     action: Advice = "continue"
     if by_holdout and finding == "fell_short":  # the model that made the promise is no guide to a new one
-        return advice("revert", as_before) if by_holdout.mean <= 0 else advice(action, going_on)
+        return advice("revert", as_before) if by_holdout.mean <= 0 else advice(action, going_on, "refuted")
     if finding == "not_followed" and as_before.any():
         action, going_on = "stay", as_before
+    if is_ruled.any() and np.count_nonzero(~is_ruled) < 2:
+        return advice(action, going_on, "rules")
     model, own = since.model, dict(zip(names, going_on.tolist(), strict=True))
     if len(model.history.dates) > since.passed.stop:  # spend is in for periods whose outcome is not
-        return advice(action, going_on)
+        return advice(action, going_on, "pending")
     stated = dict.fromkeys(model.channel_names, 0.0) | {new: own[old] for old, new in since.names.items()}
     rules = {name: {"fixed": "current"} for name in stated} | _left_of_range(since, going_on, is_ruled)
     settings = Settings(periods=n_left, today=stated, rules={"channels": rules}, level=since.plan.level)
     best = best_plan(Problem.of(model, settings))
     if best.verdict.action != "move":
-        return advice(action, going_on)
+        return advice(action, going_on, "unsure")
     moved = [best.spend[since.names[name]] if name in since.names else own[name] for name in names]
-    return advice("change", np.array(moved), best.expected_uplift)
+    return advice("change", np.array(moved), uplift=best.expected_uplift)
 
 
 def ruled_channels(since: Since) -> list[str]:

@@ -10,6 +10,7 @@ from uncurse.inference.plain import as_frame, as_plain
 if TYPE_CHECKING:
     import pandas as pd
 
+Hindrance = Literal["unsure", "rules", "refuted", "pending"]
 Advice = Literal["continue", "stay", "change", "revert", "stop"]
 Finding = Literal["confirmed", "fell_short", "unproven", "not_followed", "nothing_promised"]
 
@@ -184,6 +185,9 @@ class Remainder:
         By channel, over the remaining periods: what the plan had, and what to spend.
     expected_uplift
         What a change should add to going on as now.
+    kept_because
+        Why the split is not changed: the search found no sure gain ("unsure"), or there was no search since
+        the "rules" leave nothing to move, a holdout "refuted" the model, or some outcomes are "pending".
     """
 
     action: Advice
@@ -192,6 +196,7 @@ class Remainder:
     planned: dict[str, float]
     spend: dict[str, float]
     expected_uplift: Estimate | None
+    kept_because: Hindrance | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -211,6 +216,9 @@ class Review(_Tracked):
         The refitted model's figure. It rests mostly on the history that made the promise.
     delivered_by_sales
         The actual outcome less what was forecast without the plan. It is new evidence, and seldom sharp.
+    delivered_off_plan
+        By the refitted model, the part of the uplift that is due to spending more, less or elsewhere than the
+        plan asked. The `finding` leaves it out.
     followed
         The share of the planned change in spend that was made.
     forecast, actual, inside_forecast
@@ -226,6 +234,7 @@ class Review(_Tracked):
     rests_on: Literal["holdout", "model"]
     delivered_by_model: Estimate
     delivered_by_sales: Estimate | None
+    delivered_off_plan: Estimate
     planned: float
     spent: float
     followed: float | None

@@ -54,12 +54,20 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
     if record and record.forecast and is_whole:
         forecast = record.forecast_so_far[case.n_passed - 1].estimate()
     promised = saved.expected_uplift.times(delivery.elapsed_share(case, slice(case.n_passed)))
-    by_model = Estimate.of(delivery.gain_by_model(case), saved.level)
+    gains = delivery.gain_by_model(case)
+    by_model = Estimate.of(gains, saved.level)
     by_holdout = delivery.gain_by_holdout(case, lift) if lift else None
     by_sales = delivery.gain_by_sales(case, actual) if is_whole else None
     channels, periods = _channels(case), _periods(case, outcome.tolist())
     followed = _followed(channels)
-    finding = _finding(promised, followed, by_holdout, by_sales, by_model)
+    off_plan = Estimate.of(delivery.gain_off_plan(case, min(max(followed or 0.0, 0.0), 1.0)), saved.level)
+    finding = _finding(
+        promised,
+        followed,
+        by_holdout and _with_or_without(by_holdout, off_plan),
+        by_sales and _without(by_sales, off_plan),
+        Estimate.of(gains - off_plan.draws, saved.level),
+    )
     return Review(
         finding=finding,
         promised=promised,
@@ -68,6 +76,7 @@ def review(plan: Any, history: Any, *, holdout: Any = None, **options: Any) -> R
         rests_on="holdout" if by_holdout else "model",
         delivered_by_model=by_model,
         delivered_by_sales=by_sales,
+        delivered_off_plan=off_plan,
         planned=sum(period.planned for period in periods),
         spent=sum(period.spent for period in periods),
         followed=followed,
@@ -127,6 +136,20 @@ def _followed(channels: tuple[ReviewedChannel, ...]) -> float | None:
     return float((spent - today) @ change / (change @ change))
 
 
+def _without(evidence: Estimate, part: Estimate) -> Estimate:
+    """Less a part whose error is independent of its own."""
+    mean = evidence.mean - part.mean
+    below = math.hypot(evidence.mean - evidence.low, part.high - part.mean)
+    above = math.hypot(evidence.high - evidence.mean, part.mean - part.low)
+    return Estimate(mean, mean - below, mean + above)
+
+
+def _with_or_without(holdout: Estimate, off_plan: Estimate) -> Estimate:
+    """A holdout sees off-plan spend only if the held-out geos were spared it, which is not known."""
+    net = _without(holdout, off_plan)
+    return Estimate(holdout.mean, min(holdout.low, net.low), max(holdout.high, net.high))
+
+
 def _finding(
     promised: Estimate,
     followed: float | None,
@@ -136,6 +159,7 @@ def _finding(
 ) -> Finding:
     """The refitted model can refute its own promise, but only new evidence can confirm it.
 
+    The gains are net of off-plan spend, which is neither the plan's fault nor its merit.
     Sales are evidence only if the promise is larger than their range's margin. Else luck would decide.
     """
     if followed is None:

@@ -16,6 +16,13 @@ _HEADLINES = {
     "not_followed": "The plan was not followed, so its promise was not put to the test.",
     "nothing_promised": "The plan kept today's spend, so there is no uplift to check.",
 }
+_KEPT_BECAUSE = {
+    "unsure": ": no change from it is sure enough.",
+    "rules": ". No other was tried, since the plan's rules leave nothing to move. To move it, plan again.",
+    "refuted": ". No other was tried, since the holdout has refuted the model that would choose it.",
+    "pending": ". No other was tried, since the history has spend for periods whose outcome is not in yet.",
+    None: ".",
+}
 
 
 def _figures(estimate: Estimate, result: Tracked, *, signed: bool = False) -> str:
@@ -108,7 +115,19 @@ def findings(review: Review) -> tuple[list[str], list[str]]:
     )
     details = [_spending(review), _sales(review), _returns(review), _rest(review, review.remainder)]
     evidence = [f"{uplift} {_evidence(review)}"] * (review.finding != "nothing_promised")
-    return [_HEADLINES[review.finding], *evidence], list(filter(None, details))
+    return [_HEADLINES[review.finding], *evidence, *_off_plan(review)], list(filter(None, details))
+
+
+def _off_plan(review: Review) -> list[str]:
+    effect = review.delivered_off_plan
+    if review.finding == "nothing_promised" or abs(effect.mean) <= _OFF_PLAN * abs(review.promised.mean):
+        return []
+    gap = review.spent / review.planned - 1 if review.planned else 0.0
+    total = f", and was {abs(gap):.0%} {'over' if gap > 0 else 'under'} it in total" * (abs(gap) >= 0.01)
+    return [
+        f"Spend departed from the plan{total}. By the refitted model, that accounts for "
+        f"{_figures(effect, review, signed=True)}, which is not counted for or against the plan."
+    ]
 
 
 def _evidence(review: Review) -> str:
@@ -173,6 +192,6 @@ def _rest(review: Review, rest: Remainder | None) -> str:
         return f"{left} Go back to the earlier mix: the holdout finds the plan no better."
     if rest.expected_uplift is None:
         mix = "Keep the mix from before the plan" if rest.action == "stay" else "Go on with the plan's mix"
-        return f"{left} {mix}: no change from it is sure enough."
+        return f"{left} {mix}{_KEPT_BECAUSE[rest.kept_because]}"
     gain = _figures(rest.expected_uplift, review, signed=True)
     return f"{left} Change its split as below, which should add {gain}."
