@@ -102,7 +102,7 @@ def typed(panel: Panel, given: LiftOptions) -> Protocol:
 
 
 def designed(panel: Panel, given: LiftOptions) -> Protocol:
-    """A later `start` moves the whole test."""
+    """A later `start` moves the whole test. Another `end` changes its money in proportion."""
     from uncurse.formats.saved_geo_tests import SavedDesign  # pydantic is slow to import
     from uncurse.formats.saved_results import read_saved
 
@@ -119,15 +119,20 @@ def designed(panel: Panel, given: LiftOptions) -> Protocol:
     if (start := given.start or saved.start) is None:
         raise InputError("This design has no dates. Give the test's first day with --start.")
     stated = amounts(given.spend, [cell.channel for cell in saved.cells])
-    cells = [
-        Treatment(
-            cell.channel or given.channel, geos_in(cell.geos, panel), change, cell.spend, cell.promised_lift
-        )
-        for cell, change in zip(saved.cells, stated, strict=True)
-    ]
     first = period_of(start, panel, "--start")
     test = slice(
         first, first + saved.periods if given.end is None else period_of(given.end, panel, "--end") + 1
     )
+    length = (test.stop - test.start) / saved.periods
+    cells = [
+        Treatment(
+            cell.channel or given.channel,
+            geos_in(cell.geos, panel),
+            change,
+            cell.spend and cell.spend * length,
+            cell.promised_lift if length == 1 else None,
+        )
+        for cell, change in zip(saved.cells, stated, strict=True)
+    ]
     unchosen = panel.period_of(np.datetime64(saved.chosen_until)) + 1 if saved.chosen_until else 0
     return Protocol(cells, np.isin(panel.geos, saved.control), test, saved.cooldown, unchosen, saved.coverage)

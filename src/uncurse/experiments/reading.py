@@ -21,6 +21,8 @@ from uncurse.inference.estimate import Estimate, require_level
 from uncurse.names import figure, listed
 from uncurse.parallel import single_threaded_blas
 
+_AS_DESIGNED = 0.25  # of the designed change in spend, by which the real one may miss it
+
 
 @naming_keywords
 @single_threaded_blas()
@@ -58,6 +60,10 @@ def _read(panel: Panel, protocol: Protocol, level: float) -> Lift:
     _require_geos(panel, protocol, stretch)
 
     treatments = [_with_spend(cell, panel, protocol, stretch, notes) for cell in protocol.cells]
+    departures = [_departure(cell) for cell in treatments if not _ran_as_designed(cell)]
+    treatments = [
+        cell if _ran_as_designed(cell) else replace(cell, promised_lift=None) for cell in treatments
+    ]
     cells = tuple(_reading(cell, panel, protocol, stretch, level) for cell in treatments)
     whole_test = (
         cells[0] if len(cells) == 1 else _reading(Treatment(None, treated), panel, protocol, stretch, level)
@@ -74,7 +80,7 @@ def _read(panel: Panel, protocol: Protocol, level: float) -> Lift:
         plan_uplift=next((_divided(cell.lift, -cell.share) for cell in cells if cell.channel == TODAY), None),
         outcome=panel.outcome_name,
         level=level,
-        warnings=tuple(warning for cell in cells for warning in _warnings(cell)),
+        warnings=(*departures, *(warning for cell in cells for warning in _warnings(cell))),
         notes=tuple(dict.fromkeys(notes)),
     )
 
@@ -128,6 +134,23 @@ def _with_spend(
     if channel is None:
         notes.append("Name the tested channel with --channel, so that --lift-tests can read the CSV file.")
     return replace(cell, channel=channel, spend=spend)
+
+
+def _ran_as_designed(cell: Treatment) -> bool:
+    return not cell.planned or abs((cell.spend or 0.0) - cell.planned) <= _AS_DESIGNED * abs(cell.planned)
+
+
+def _departure(cell: Treatment) -> str:
+    def change(spend: float | None) -> str:
+        return f"{figure(abs(spend))} {'more' if spend > 0 else 'less'}" if spend else "about the usual"
+
+    on = f" on {cell.channel}" if cell.channel not in (None, TODAY) else ""
+    promise = ", and the design's promise no longer applies" * (cell.promised_lift is not None)
+    return (
+        f"The test did not run as designed: the design was to spend {change(cell.planned)}{on}, but "
+        f"{change(cell.spend)} was spent. The figures are for what was spent{promise}. Check that the design "
+        "and the panel belong to the same test."
+    )
 
 
 def _reading(cell: Treatment, panel: Panel, protocol: Protocol, stretch: Stretch, level: float) -> Reading:

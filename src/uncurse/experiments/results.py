@@ -44,7 +44,7 @@ class Reading:
     p_value
         Two-sided. It is under 1 − `level` exactly when the interval excludes zero.
     promised_lift
-        The lift that the design's model or plan expected.
+        The lift that the design's model or plan expected, unless the test's spend or length was another.
     periods, past
         Actual against expected: during the test and its cooldown, and before it, foretold one period ahead.
     placebos, control_lifts
