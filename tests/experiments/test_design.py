@@ -104,6 +104,30 @@ def test_a_model_that_leaves_no_doubt_about_the_plan_advises_no_test():
     assert sum(cell.spend for cell in asked.cells) == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.parametrize(("multiple", "is_kept"), [(0.9, True), (-2.4, False), (0.5, False), (0, False)])
+def test_a_test_that_did_not_run_as_designed_is_warned_of_and_loses_its_promise(multiple, is_kept):
+    design = uncurse.design(PAST, 4, channels="tv", spend=4000).to_dict()
+    design["cells"][0]["promised_lift"] = 6500.0
+    spend, treated = np.full(WHOLE.outcome.shape, 5000.0), np.isin(WHOLE.geos, design["cells"][0]["geos"])
+    spend[80:, treated] += multiple * 1000 / treated.sum()
+    found = uncurse.lift(replace(WHOLE, spend={"tv": spend}), design=design)
+    assert found.promised_lift == (6500 if is_kept else None)
+    assert any("design was to spend 4,000 more on tv" in each for each in found.warnings) != is_kept
+
+
+def test_a_test_that_was_cut_short_spent_less_and_promises_nothing():
+    design = uncurse.design(PAST, 4, channels="tv", spend=4000).to_dict()
+    design["cells"][0]["promised_lift"] = 6500.0
+    found = uncurse.lift(WHOLE, design=design, end=WHOLE.dates[81])
+    assert (found.spend, found.promised_lift) == (pytest.approx(2000), None)
+
+
+@pytest.mark.parametrize(("outcome", "is_money"), [("sales", False), ("sales_usd", True), ("Umsatz", True)])
+def test_only_an_outcome_that_is_money_sizes_a_test_by_itself(outcome, is_money):
+    (cell,) = uncurse.design(as_table(PAST).rename(columns={"revenue": outcome}), 4).cells
+    assert (cell.spend is not None) == is_money
+
+
 def test_geos_kept_on_todays_plan_measure_the_plans_uplift():
     plan = uncurse.optimize(straight_lines(tv=(1, 0.05), search=(9, 0.05)))
     design = uncurse.design(PAST, 4, plan=plan)

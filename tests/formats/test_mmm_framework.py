@@ -158,3 +158,21 @@ def test_the_guide_s_example_runs():
     names = {"uncurse": uncurse, "mmm": fitted_model(cpm=5), "curves": response_curves(base=(1e6, 5e5))}
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], names)
     assert list(names["plan"].spend) == ["tv / north", "search / north", "tv / south", "search / south"]
+
+
+@pytest.mark.parametrize("name", ["TV_Impressions", "search clicks", "tv_grps2", "north │ tv_imps"])
+def test_curves_that_are_named_as_impressions_are_not_read_as_money(name):
+    with pytest.raises(UnsupportedModel, match="are in impressions or clicks"):
+        load(response_curves(names=("radio", name)))
+
+
+def test_a_name_that_only_mentions_clicks_is_money():
+    curves = load(response_curves(names=("DoubleClick", "clicks_spend")))
+    assert curves.arms.current.tolist() == [100, 50]
+
+
+@pytest.mark.parametrize(("outcome", "is_money"), [("Sales", False), ("sales_usd", True), ("Umsatz", True)])
+def test_an_outcome_is_money_by_the_rule_for_histories(outcome, is_money):
+    model = fitted_model(cpm=5)
+    model.mff_config.kpi.name = outcome
+    assert load(model).source.is_money == is_money

@@ -58,8 +58,7 @@ def as_asked(
     totals = np.array(
         [0.0 if usual is None else usual[g.geos].sum() for usual, g in zip(usuals, groups, strict=True)]
     )
-    is_money = ground.panel.is_money or "sales" in ground.panel.outcome_name.casefold()
-    roas = given.roas or (1.0 if is_money else None)
+    roas = given.roas or (1.0 if ground.panel.is_money else None)
     needed = np.array([group.precision.detectable(given.level) * group.expected for group in groups])
     if totals.all():
         spends = (default_multiples(totals, given.kind) - 1) * totals

@@ -63,7 +63,7 @@ def read_lift_tests(table: Table, history: History) -> History:
                 test = replace(test, share=_share_if_dark(test, history))
                 notes.append(
                     f"The test of {test.channel} in {listed(regions)} is taken to have switched the channel "
-                    f"on or off in {test.share:.0%} of the market. If not, add a column `share` with the "
+                    f"on or off in {test.share:.0%} of the market. If not, add a column 'share' with the "
                     "regions' share of the outcome."
                 )
             _check(test, history, reach)

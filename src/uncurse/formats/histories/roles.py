@@ -13,7 +13,6 @@ from uncurse.formats.histories.periods import date_columns, row_dates
 from uncurse.formats.histories.selecting import columns_named, entries, is_pattern, pattern_of, terms_of
 from uncurse.formats.histories.suggesting import unclear_roles
 from uncurse.formats.histories.vocabulary import called, letters, stem, words
-from uncurse.formats.models.posterior import names_money
 from uncurse.formats.tables.table import Table
 from uncurse.names import folded, listed
 
@@ -59,7 +58,7 @@ class Roles:
 
     @property
     def is_money(self) -> bool:
-        return names_money(self.outcome_name) or bool(letters(self.outcome_name) & vocabulary.MONEY)
+        return vocabulary.names_money(self.outcome_name)
 
     def free(self, table: Table, *kinds: str) -> list[str]:
         """The columns of these kinds, or of any, that have no role."""
@@ -143,7 +142,7 @@ def _outcome_columns(columns: list[str]) -> list[str]:
             return bare
     qualified = [column for column in columns if set(words(column)) & set(vocabulary.OUTCOMES)]
     return (
-        [column for column in qualified if names_money(column)]
+        [column for column in qualified if vocabulary.names_revenue(column)]
         or qualified
         or [column for column in columns if words(column) in (["y"], ["target"], ["outcome"])]
     )

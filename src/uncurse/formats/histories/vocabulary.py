@@ -93,6 +93,21 @@ def called(names: Sequence[str], columns: Sequence[str]) -> list[str]:
     return [column for name in names for column in columns if plain[column] == name]
 
 
+def names_revenue(column: str) -> bool:
+    return re.search("revenue|turnover|gmv", column, re.IGNORECASE) is not None
+
+
+def names_money(outcome: str) -> bool:
+    """Whether an outcome's name says that it is money. "Sales" does not: it may count units."""
+    return names_revenue(outcome) or bool(letters(outcome) & MONEY)
+
+
+def names_a_volume(channel: str) -> bool:
+    """Whether a channel's name says that it is measured in impressions or clicks, and not in money."""
+    found = letters(channel)
+    return bool(found & {*IMPRESSIONS, "clicks"}) and not found & {*SPEND, *CURRENCIES, "per"}
+
+
 def names_a_medium(column: str) -> bool:
     return bool(letters(column) & MEDIA) or "advert" in column.casefold()
 

@@ -1,6 +1,5 @@
 """What every model reader does with posterior draws once it has found them."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +10,6 @@ from uncurse.formats.models.labelled import ArrayGroup
 from uncurse.inference.convergence import describe_convergence
 from uncurse.response.model import Channel, MediaModel
 from uncurse.response.saturation import Family
-
-
-def names_money(outcome: str) -> bool:
-    """Whether an outcome's name says that it is revenue. "Sales" does not: it may count units."""
-    return re.search("revenue|turnover|gmv", outcome, re.IGNORECASE) is not None
 
 
 def divergences_in(tree: ArrayGroup) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.histories.vocabulary import names_a_volume, names_money
 from uncurse.formats.model_limits import LIMITS
 from uncurse.formats.models.labelled import LiveGroup
 from uncurse.formats.models.mmm_framework.checks import (
@@ -15,8 +16,9 @@ from uncurse.formats.models.mmm_framework.checks import (
     require_channels_add_up,
     require_known_form,
 )
-from uncurse.formats.models.posterior import divergences_in, names_money
+from uncurse.formats.models.posterior import divergences_in
 from uncurse.inference.convergence import describe_convergence
+from uncurse.names import listed
 from uncurse.response.curves import Curves
 from uncurse.response.source import Source
 
@@ -26,8 +28,8 @@ _GEO_MARK = " │ "
 _MULTIPLES = np.array([0, 0.05, 0.125, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4])
 _WINDOW = "These curves scale each channel's whole fitted history, so budgets are totals over that history."
 _BARE = (
-    "A ResponseCurves leaves out any channel_interactions, and does not say how it was fitted. Pass the "
-    "fitted model to have both checked."
+    "A ResponseCurves leaves out any channel_interactions, and does not say how it was fitted or whether its "
+    "base_spend is money. Pass the fitted model to have these checked."
 )
 
 
@@ -39,6 +41,12 @@ def read_response_curves(source: Any) -> Curves:
     geos = [str(geo) for geo, part in by_geo.items() if geo is not None for _ in part.channel_names]
     if not geos and all(_GEO_MARK in name for name in channels):
         geos, channels = map(list, zip(*(name.split(_GEO_MARK, 1) for name in channels), strict=True))
+    if volumes := [name for name in dict.fromkeys(channels) if names_a_volume(name)]:
+        raise UnsupportedModel(
+            f"By their names, the curves of {listed(map(repr, volumes))} are in impressions or clicks, and a "
+            "ResponseCurves has no prices. Pass the fitted model, which has them. If `base_spend` is money "
+            "after all, change the names in `channel_names`."
+        )
     peaks = [getattr(part, "obs_max_spend", None) for part in parts]
     observed = None
     if all(peak is not None and part.n_obs is not None for peak, part in zip(peaks, parts, strict=True)):

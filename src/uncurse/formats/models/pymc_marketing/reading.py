@@ -8,8 +8,9 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.errors import InputError, UnsupportedModel
+from uncurse.formats.histories.vocabulary import names_money
 from uncurse.formats.models.labelled import ArrayGroup
-from uncurse.formats.models.posterior import divergences_in, finished, names_money
+from uncurse.formats.models.posterior import divergences_in, finished
 from uncurse.formats.models.pymc_marketing.checks import TOTAL, checked, require_totals
 from uncurse.formats.models.pymc_marketing.families import (
     carryover_of,
