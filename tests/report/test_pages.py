@@ -93,7 +93,7 @@ def test_every_page_draws_every_chart_and_fits_a_phone(show, made, drawn, kind):
 def test_a_plan_opens_with_its_verdict_and_keeps_its_order(look, made):
     page, plan = look("plan"), made("plan")
     said = " ".join(texts(page, ".answer p, .details p"))
-    assert texts(page, ".answer p")[1] == " ".join(plan.verdict.reasons)
+    assert texts(page, ".answer p")[1] == " ".join(plan.verdict.reasons).replace("`", "")
     assert amount(plan.moved) in said
     assert all(span(each, signed=True) in said for each in (plan.expected_uplift, plan.pooled_uplift))
     assert chance(plan.expected_uplift.prob_positive) in said
@@ -169,6 +169,17 @@ def test_the_frontiers_slider_steps_through_its_points(show, made):
 def test_names_stay_text_in_tables_and_charts(look, names, kind):
     page = look(kind)
     assert set(names) <= set(texts(page, "td")) & set(texts(page, "svg text"))
+
+
+def test_a_command_is_set_as_code_and_a_name_with_backticks_stays_text(show):
+    names, spend = ["`a` <i>", "`b` <i>"], np.linspace(0, 400, 41)
+    heights = np.random.default_rng(0).lognormal(np.log([28, 30]), 0.1, (200, 2))
+    curves = uncurse.Curves.from_grid(
+        spend, heights[..., None] * spend**0.5, channels=names, current=[100, 100]
+    )
+    page = show(uncurse.optimize(curves, pool=False))
+    assert texts(page, "header code") == ["uncurse design"]
+    assert any(f"A lift test of {name}" in page.inner_text("header") for name in names)
 
 
 def test_a_tooltip_shows_a_name_as_text(show, made):

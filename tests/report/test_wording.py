@@ -71,9 +71,8 @@ def test_the_verdict_is_the_same_in_every_output(action, curves, tmp_path, capsy
     verdict = plan.to_dict()["verdict"]
     plan.save(tmp_path / "plan.xlsx")
     summary = [row[0] for row in openpyxl.load_workbook(tmp_path / "plan.xlsx")["Summary"].values if row[0]]
-    page = re.sub("<[^>]+>", "", plan._repr_html_().partition('<div class="answer">')[2]).replace(
-        "&#39;", "'"
-    )
+    marked = re.sub("</?code>", "`", plan._repr_html_().partition('<div class="answer">')[2])
+    page = re.sub("<[^>]+>", "", marked).replace("&#39;", "'")
     assert verdict["action"] == action
     for text in (printed(plan, capsys), " ".join(summary[2:]), page.strip()):
         assert text.startswith(HEADLINES[action])
@@ -93,7 +92,7 @@ def test_what_was_changed_comes_right_after_the_verdict(capsys):
 
 def test_the_moves_of_the_first_sentence_add_up():
     # Equal curves end with equal spend, so each channel moves to 40.
-    curves = sampled(*[lambda x: x**0.5] * 6, current=[75, 42, 41, 41, 21, 20], source=MONEY)
+    curves = sampled(*[lambda x: [x**0.5] * 2] * 6, current=[75, 42, 41, 41, 21, 20], source=MONEY)
     assert decision(optimize(curves, range=(0, 3)))[0][0] == (
         "Move 39.0 of the 240 budget: from A (-35.0) and 3 others (-4.00) to F (+20.0) and E (+19.0)."
     )
@@ -103,7 +102,7 @@ def test_a_geo_plans_headline_names_geos_and_adds_up():
     spend = np.linspace(0, 200, 401)
     curves = uncurse.Curves.from_grid(
         spend,
-        [spend**0.5] * 4,
+        [[spend**0.5] * 4] * 2,
         channels=["tv", "tv", "radio", "radio"],
         geos=["north", "south"] * 2,
         current=[80, 40, 55, 25],
@@ -158,6 +157,17 @@ def test_a_fit_opens_with_its_grade_and_says_what_follows_demand(made, capsys):
     assert shown.startswith(f"Trust in this fit: {model.trust.grade}.")
     assert "Spend on 検索 (80% likely) follows demand" in shown
     assert {row["prob_follows_demand"] for row in model.to_dict()["channels"]} == {0.8, 0.1, None}
+
+
+def test_a_fit_ranks_only_the_channels_that_it_measures_and_says_so(made):
+    model = made("fit")
+    returns = model.marginal_roas
+    worst = min(returns, key=lambda name: returns[name].mean)
+    sound = replace(model.source, trust=Trust("good"), prior_led=())
+    assert "One more dollar would have returned most" in opening(model.with_source(sound))
+    doubted = model.with_source(replace(sound, prior_led=(worst,)))
+    assert "Of the channels that are measured, one more dollar" in opening(doubted)
+    assert "Not measured" in doubted._repr_html_()
 
 
 def test_an_audit_counts_the_refits_that_luck_would_explain(made):

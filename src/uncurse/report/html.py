@@ -15,6 +15,9 @@ from uncurse.report.text import plain
 from uncurse.report.vega import library
 from uncurse.report.wording.glossary import words_in
 
+# Only our own commands, since a backtick elsewhere may be part of a user's name for something.
+_COMMAND = re.compile(r"`(uncurse[ .][a-z -]+)`")
+
 
 def page(document: Document) -> str:
     return _template("page.html").render(document=document, anchor="part", library=library())
@@ -44,6 +47,7 @@ def templates(*packages: str) -> jinja2.Environment:
     environment.globals.update(
         kind=lambda block: type(block).__name__,
         known=known,
+        split_at_commands=_COMMAND.split,
         views=_views,
         reach=_reach,
         theme=THEME,

@@ -125,8 +125,9 @@ def _findings(model: FittedModel) -> list[str]:
     if len(order) > 1:
         ends = [f"{spoken(name)} ({amount(returns[name].mean)})" for name in (order[0], order[-1])]
         overlap = returns[order[0]].low < returns[order[-1]].high
+        opening = "One" if len(order) == len(returns) else "Of the channels that are measured, one"
         sentences.append(
-            f"One more dollar would have returned most in {ends[0]} and least in {ends[1]}"
+            f"{opening} more dollar would have returned most in {ends[0]} and least in {ends[1]}"
             f"{', though their ranges overlap' * overlap}."
         )
     losing = [name for name in order if returns[name].high < 1]
@@ -176,7 +177,7 @@ def _returns(model: FittedModel) -> Section:
             in_terminal="if there is room",
         ),
         Column("Follows demand", [row["prob_follows_demand"] for row in rows], CHANCE),
-        Column("Note", ["The prior's" * row["prior_led"] for row in rows], TEXT),
+        Column("Note", ["Not measured" * row["prior_led"] for row in rows], TEXT),
     ]
     small = sum(row["spend"] for row in rows[n_main:])
     rest = f"{len(rows) - n_main:,} small channels spent {amount(small)}. The workbook (.xlsx) lists them."
