@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import uncurse
 from benchmarks.planner import SETTLED
+from uncurse.app.columns import LEFT_OUT, Preview
 from uncurse.report.numbers import amount
 
 QUICK_FIT = {"draws": "250", "chains": "2"}
@@ -57,6 +58,20 @@ def test_roles_are_corrected_beside_the_data_and_the_fit_is_the_command_lines(pa
     page.click("nav >> text=Trust")
     page.click("text=Change the columns")
     assert (roles(page)["telly"], roles(page)["promotion"]) == ("spend", "")
+
+
+def test_a_column_that_the_fit_leaves_out_is_shown_so_whatever_its_name(history, tmp_path):
+    table = pd.read_csv(history)
+    unused = {
+        "digital_spend": table["search_spend"] + table["social_spend"],
+        "print_spend": 0,
+        "tv_impressions": 0,
+    }
+    small = {"flyer_spend": 1 + table.index % 3, "cinema_spend": 1 + table.index % 5}
+    table.assign(**unused, **small).to_csv(path := tmp_path / "export.csv", index=False)
+    found = Preview.of(path, {}).roles
+    assert {found[column] for column in unused} == {LEFT_OUT}
+    assert {found[column] for column in (*small, "tv_spend", "search_spend")} == {"spend"}
 
 
 def test_a_table_that_can_be_read_in_two_ways_offers_one(page, history, tmp_path):
@@ -114,11 +129,13 @@ def test_a_test_is_designed_and_read_and_then_enters_the_model(page, history, tm
     page.click("nav >> text=Test and review")
     page.set_input_files("[data-target=design] [name=panel]", before)
     page.check("[value=search_spend][type=checkbox]")
+    page.select_option("[name=kind]", "go-dark")
     page.click("text=Design the test")
     with page.expect_download() as started:
         page.click("text=The design, for reading the test")
     started.value.save_as(design := tmp_path / "test.json")
-    assert [cell["channel"] for cell in json.loads(design.read_text())["cells"]] == ["search_spend"]
+    (cell,) = json.loads(design.read_text())["cells"]
+    assert (cell["channel"], cell["spend"] < 0) == ("search_spend", True)
 
     page.click("text=2. Read its result")
     page.set_input_files("[data-target=lift] [name=panel]", after)

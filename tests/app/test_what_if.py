@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import uncurse
 from benchmarks.planner import SETTLED, planner
-from uncurse.app.views import live_plan
+from uncurse.app.views import in_words, live_plan
 from uncurse.report.numbers import amount, chance
 
 NAMES = ["<img src=x onerror=alert(1)>", "__proto__", "a \"b\" 'c'", "検索"]
@@ -141,6 +141,18 @@ def test_two_tabs_keep_their_own_edits(planning, roots):
     assert spend(first) == ["32.0", "18.0"]
 
 
+@pytest.mark.parametrize(
+    ("note", "shown"),
+    [
+        ("--today last-year repeats it.", "“Today: Last year as it was” repeats it."),
+        ("Give --today FILE.", "Give the command line's --today FILE."),
+        ("Give --no-pool or --max-share.", "Give the command line's --no-pool or “Max share”."),
+    ],
+)
+def test_a_note_names_only_controls_that_exist(note, shown):
+    assert in_words(note) == shown
+
+
 def test_an_edit_does_not_wait_for_the_forecast(model):
     plan = uncurse.optimize(model)
     assert plan.verdict.reasons[0][:20] in html.unescape(live_plan(plan, "")["parts"]["summary"])
@@ -153,6 +165,7 @@ def test_the_exported_command_gives_the_numbers_on_the_screen(planning, model, t
         page.fill(f"[name={name}]", value)
     rule(page, "tv_spend", "max", "900k")
     page.select_option("[name=objective]", "cvar50")
+    page.select_option("[name=today]", "last-year")
     shown, tiles = spend(page), page.locator("#summary .value").all_text_contents()
     files = [
         downloaded(page, label, tmp_path) for label in ("Model", "Rules file", "JSON", "Page", "Workbook")
@@ -165,6 +178,7 @@ def test_the_exported_command_gives_the_numbers_on_the_screen(planning, model, t
         tiles
     )
     assert json.loads(files[2].read_text())["channels"] == plan["channels"]
+    assert "--today last-year" in shlex.join(command)
     assert "--value-per-unit 0.8" in files[3].read_text(encoding="utf-8")
     assert "Plan" in openpyxl.load_workbook(files[4]).sheetnames
     page.click("nav >> text=Report")

@@ -11,8 +11,9 @@ from uncurse.errors import InputError
 from uncurse.fitting.fit import prepare
 from uncurse.fitting.options import FitOptions
 from uncurse.formats.histories.options import UNKNOWN, AmbiguousTable, HistoryOptions, joined
-from uncurse.formats.histories.roles import find_roles
+from uncurse.formats.histories.roles import Roles, find_roles
 from uncurse.formats.histories.selecting import columns_named, rows_where
+from uncurse.formats.histories.small_channels import GROUP
 from uncurse.formats.tables.options import TableOptions
 from uncurse.formats.tables.table import Table, read_table
 from uncurse.options import Option
@@ -150,8 +151,20 @@ def _roles(table: Table, options: Mapping[str, Any], history: History | None) ->
         found = find_roles(rows_where(table, reading.where), reading)
         columns |= {"date": found.date, "outcome": found.outcome, "spend": found.spend}
         columns |= {"exposure": found.exposure.values(), "geo": [found.geo], "channel": [found.channel]}
+        if history:
+            columns |= _media_in_use(found, history)
     if history:
         columns |= {role: history.roles.get(role, ()) for role in ("organic", "controls")}
     return {
         name: next((role for role in columns if name in columns[role]), LEFT_OUT) for name in table.columns
+    }
+
+
+def _media_in_use(found: Roles, history: History) -> dict[str, list[str]]:
+    """Less the columns that are only named like spend or impressions, such as a subtotal."""
+    if found.channel:
+        return {"exposure": list(found.exposure.values()) if history.exposure else []}
+    return {
+        "spend": [*history.spend, *history.roles.get(GROUP, ())],
+        "exposure": [column for spend, column in found.exposure.items() if spend in history.exposure],
     }

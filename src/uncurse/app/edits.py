@@ -54,6 +54,7 @@ class Edits(Fields):
     objective: str = ""
     periods: str = ""
     start: str = ""
+    today: Literal["", "last-year"] = ""
     by: Literal["", "geo", "month", "period"] = ""
     max_moved: str = ""
     channels: tuple[TypedRule, ...] = ()
@@ -68,6 +69,7 @@ class Edits(Fields):
             "objective": self.objective or None,
             "periods": count(self.periods, "The length of the window"),
             "start": self.start or None,
+            "today": self.today or None,
             "by": self.by or None,
             "rules": self._rules() or None,
         }

@@ -1,6 +1,6 @@
 """The forms that close the loop: design a geo test, read it, and review an earlier plan."""
 
-from typing import Any
+from typing import Any, Literal
 
 import uncurse
 from uncurse.app.desk import Desk
@@ -22,6 +22,7 @@ class _OnPanel(Fields):
 class DesignForm(_OnPanel):
     periods: str
     channels: tuple[str, ...] = ()
+    kind: Literal["", "go-dark", "heavy-up"] = ""
     max_share: str = ""
     max_cost: str = ""
     start: str = ""
@@ -32,6 +33,7 @@ class DesignForm(_OnPanel):
         options = _filled(
             model=opened.model if opened.has_dates else "",
             channels=list(self.channels) or "",
+            kind=self.kind,
             max_share=self.max_share and percentage(self.max_share, "The share of the outcome"),
             max_cost=self.max_cost and parse_money(self.max_cost),
             start=self.start,

@@ -5,6 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from uncurse.app.columns import typed_options
+from uncurse.app.edits import Edits
+from uncurse.app.loop import FORMS
 from uncurse.planning.results.plan import Allocation, ArmPlan, Plan
 from uncurse.report.document import Document, Section
 from uncurse.report.documents.plan import RULES_SECTION
@@ -15,12 +18,18 @@ from uncurse.report.html import templates
 from uncurse.report.numbers import amount, day
 
 _REACH = 2.5  # a channel's slider ends at this multiple of today's spend
-_FLAG = r"(?<!\w)'[^'\n]*'(?!\w)|--range or (?:--|the )rules|(?<![^\s(])--([a-z]+(?:-[a-z]+)*)"
+_FLAG = (
+    r"(?<!\w)'[^'\n]*'(?!\w)|--range or (?:--|the )rules"
+    r"|(?<![^\s(])--(today (?:last-year|FILE)|[a-z]+(?:-[a-z]+)*)"
+)
 _FIELDS = {
     "roas-prior": "Roas priors",
     "objective": "Appetite for risk",
     "by": "Split by",
+    "today last-year": "Today: Last year as it was",
+    "lift-tests": "Lift tests",
 }
+_ON_SCREEN = {*typed_options(), *(name for form in (Edits, *FORMS.values()) for name in form.model_fields)}
 
 
 def html(template: str, **values: Any) -> str:
@@ -66,13 +75,16 @@ def _live_parts(document: Document) -> Any:
 
 
 def in_words(message: str) -> str:
-    """A message that names the fields of a screen, where it named commands and flags."""
+    """A message that names the fields of a screen, where it named commands and flags that have one."""
 
     def field(found: re.Match[str]) -> str:
         if found[0].startswith("'"):  # the user's own text
             return found[0]
-        flag = found[1]
-        return f"“{_FIELDS.get(flag, flag.replace('-', ' ').capitalize())}”" if flag else "a channel's rule"
+        if not (flag := found[1]):
+            return "a channel's rule"
+        if flag in _FIELDS or flag.replace("-", "_") in _ON_SCREEN:
+            return f"“{_FIELDS.get(flag, flag.replace('-', ' ').capitalize())}”"
+        return f"the command line's {found[0]}"
 
     return re.sub(_FLAG, field, message.replace("`uncurse design`", "“Test and review”"))
 
