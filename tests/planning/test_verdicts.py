@@ -51,7 +51,7 @@ def test_an_uncertain_gain_is_tested_in_the_channel_that_makes_it_so():
 
 @pytest.mark.parametrize("n_draws", [1, 200])
 def test_draws_that_only_approximate_a_posterior_are_draws_and_never_a_move(n_draws):
-    draws = heights([20, 30], 0.05, n_draws)
+    draws = heights([20, 90], 0.05, n_draws)
     assert optimize(curves(draws, is_posterior=False)).verdict.action == "move"
     plan = optimize(curves(draws, is_posterior=False, is_approximate=True))
     assert (plan.verdict.action, plan.verdict.channels_to_test) == ("test_first", ("brand_search",))
@@ -132,6 +132,15 @@ def test_another_budget_is_judged_against_todays_mix_at_that_budget(budget):
     better = optimize(curves(heights([20, 30], 0.05)), budget)
     assert (same.action, better.verdict.action) == ("hold", "move")
     assert opening(better).startswith(f"Move to this split, if you are to spend {budget}.")
+
+
+@pytest.mark.parametrize(("height", "action"), [(33, "test_first"), (60, "test_first"), (120, "move")])
+def test_a_single_draw_moves_money_only_on_a_gain_that_survives_halving(height, action):
+    share = height**2 / (height**2 + 30**2)
+    added, lost = height * ((200 * share) ** 0.5 - 10), 30 * (10 - (200 * (1 - share)) ** 0.5)
+    assert (added / 2 > lost) == (action == "move")
+    verdict = optimize(curves(np.array([[30.0, height]])), range=(0, 2)).verdict
+    assert (verdict.action, verdict.channels_to_test) == (action, ("brand_search",) * (action != "move"))
 
 
 def test_a_move_that_a_rule_forces_is_no_evidence_for_more():

@@ -78,6 +78,9 @@ class _Case:
             return self._test_first("The gain rests on a return that is mostly the prior's.", suspect)
         if gains_nothing or min(self.odds) < self.needed:
             return self._test_first(self._too_uncertain())
+        if len(self.comparison.gain) == 1 and (suspect := self._carrying(self.channels)):
+            reason = "The curves carry no measure of doubt, and a plausible error would erase the gain."
+            return self._test_first(reason, suspect)
         if self.source.is_approximate:
             return self._test_first(f"The draws only approximate the model's doubt.{self._support()}")
         return _verdict("move", self.source, self._supported(), self._following())
