@@ -28,15 +28,16 @@ RESULTS = Path(__file__).with_name("results.csv")
 FAMILIES = {
     "grafted": (
         grafts.world,
-        {"today": (160, 120), "uncurse": (160, 120), TRUSTING: (160, 120), "pymc": (0, 60)},
+        {"today": (240, 240), "uncurse": (240, 240), TRUSTING: (240, 120), "pymc": (0, 60)},
     ),
     "track-m": (partial(track_m.world, has_tests=True), {"today": (30, 50), "uncurse": (30, 50)}),
     "track-m-untested": (partial(track_m.world, has_tests=False), {"today": (30, 50), "uncurse": (30, 50)}),
     "simulated": (
         worlds.world,
         {
-            **dict.fromkeys(["today", "oracle", "uncurse", TRUSTING], (70, 112)),
-            "pymc": (28, 42),
+            **dict.fromkeys(["today", "uncurse", TRUSTING], (175, 280)),
+            "oracle": (70, 112),
+            "pymc": (28, 84),
             "meridian": (0, 9),
         },
     ),
