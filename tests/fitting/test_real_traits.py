@@ -100,15 +100,20 @@ def test_one_more_week_barely_moves_the_return(rng):
     assert np.abs(np.diff(np.log(blended))).max() < 0.15
 
 
-def test_a_spike_in_the_newest_week_is_named_and_does_not_overturn_the_returns(rng):
+def test_a_burst_in_the_newest_week_does_not_overturn_its_return(rng):
+    """At full weight, this one poor week would take a fifth off it."""
     spend, newest = budgets(rng), np.arange(N_WEEKS) == N_WEEKS - 1
-    spend["tv"] = spend["tv"] + 400 * newest
-    table = history(spend, rng.normal(2000, 150, N_WEEKS) + 3000 * newest)
+    spend["tv"] = spend["tv"] + 800 * newest
+    table = history(spend, rng.normal(2000, 200, N_WEEKS) - 1200 * newest)
     before, after = (fit(rows, follows_demand="none") for rows in (table[:-1], table))
     assert after.marginal_roas["tv_spend"].mean == pytest.approx(
         before.marginal_roas["tv_spend"].mean, rel=0.1
     )
-    assert said(after, f"The outcome on {DATES[-1].date()} is far")
+
+
+def test_an_outlier_in_the_newest_week_is_named(rng):
+    model = fit(history(budgets(rng), rng.normal(2000, 40, N_WEEKS) + 900 * (DATES[-1] == DATES)))
+    assert said(model, f"The outcome on {DATES[-1].date()} is far")
 
 
 def test_the_tanh_curve_is_an_option_that_saves_and_plans(rng, tmp_path):

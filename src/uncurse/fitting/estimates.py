@@ -1,6 +1,6 @@
 """The media of a fit in progress: their mean effects, as series that a baseline can be learned against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from uncurse.arrays import FloatArray, ratio
 from uncurse.fitting.evidence import Inputs
 
 _SURENESS = 4  # the power of a chance of following demand, so that only a high one counts
-_INFLATED = (1.0, 3.0)  # the biases, in plausible effects, at which that begins and is complete
+_INFLATED = (1.7, 3.0)  # the apparent sizes at which a follower starts to count as inflated, and does in full
 _UNSURE = 2.0  # how many times its size a medium's effect may be off while the baseline is learned
 
 
@@ -25,6 +25,8 @@ class MediaEstimates:
         What scales every effect in each period.
     follows
         The chance that each medium's spend follows demand, so that the history overstates it.
+    apparent
+        Each medium's effect and bias together, as a multiple of its effect at its plausible size.
     biases
         What is credited to unrecorded demand that moves with each medium.
     """
@@ -34,6 +36,7 @@ class MediaEstimates:
     weighted: FloatArray
     multiplier: FloatArray
     follows: FloatArray
+    apparent: FloatArray
     biases: FloatArray
 
     @classmethod
@@ -44,7 +47,7 @@ class MediaEstimates:
         )
         weighted = concave / concave.sum(axis=1, keepdims=True) * np.exp(inputs.prior_levels[:, :1])
         multiplier, tied = np.ones(len(inputs.history.dates)), inputs.is_tied.astype(float)
-        return cls(inputs, chances, weighted, multiplier, tied, 0 * inputs.signs[:, 0])
+        return cls(inputs, chances, weighted, multiplier, tied, 0 * tied, 0 * inputs.signs[:, 0])
 
     @property
     def returns(self) -> FloatArray:
@@ -103,24 +106,31 @@ class MediaEstimates:
         not settle which of the two it is.
         """
         share = self.inputs.settings.priors.follower_error * self._surely_follows * ~self.inputs.is_tied
-        return (share * (1 + self._bias_multiples))[:, None, None] * self.shapes
+        return (share * np.maximum(self.apparent, 1))[:, None, None] * self.shapes
 
     @property
     def inflated(self) -> FloatArray:
-        """From 0 to 1, how far demand makes each medium look much better than it is."""
-        by_bias = self._surely_follows * np.interp(self._bias_multiples, _INFLATED, (0, 1))
+        """From 0 to 1, how far demand makes each medium look much better than the rest."""
+        by_bias = self._surely_follows * np.interp(self.apparent, _INFLATED, (0, 1))
         return np.maximum(by_bias, self.inputs.is_tied)
 
     @property
     def _surely_follows(self) -> FloatArray:
         return self.follows**_SURENESS
 
-    @cached_property
-    def _bias_multiples(self) -> FloatArray:
-        """Each medium's bias along its effect, as a multiple of that effect at its plausible size."""
+    def doubting(self, follows: FloatArray) -> "MediaEstimates":
+        """With what these effects and biases, and these chances of following demand, add to the doubt.
+
+        Doubt never falls from one round to the next, since its wider error hides the evidence that led to it.
+        """
         frame = self.inputs.design.frame
-        bias, effect = (np.diff(x * frame.observed / frame.swing) for x in (self.biases, self.shapes))
-        return np.maximum(ratio((bias * effect).sum(axis=(1, 2)), (effect**2).sum(axis=(1, 2))), 0)
+        whole, usual = (
+            np.diff(x * frame.observed / frame.swing) for x in (self.effects + self.biases, self.shapes)
+        )
+        apparent = ratio((whole * usual).sum(axis=(1, 2)), (usual**2).sum(axis=(1, 2)))
+        return replace(
+            self, follows=np.maximum(follows, self.follows), apparent=np.maximum(apparent, self.apparent)
+        )
 
     @property
     def rest(self) -> FloatArray:

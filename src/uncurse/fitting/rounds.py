@@ -23,7 +23,7 @@ from uncurse.model.bias import HABITS
 
 _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PLENTY, _STEPS_WITH_PLENTY = 700, (7, 3, 3)  # so many observations settle it sooner
-_PILOT = {"tune": 40, "draws": 400, "sweeps": 2}
+_PILOT = {"tune": 40, "draws": 1000, "sweeps": 2}
 _PHASE_IN_DAYS, _PHASE_IN_SHARE, _PHASE_IN_POWER = 49.0, 0.1, 2.5
 
 
@@ -56,8 +56,9 @@ class Round:
         along_signs = mean(directions, sizes, own + 1)[:, :own] / self.white.sign_lengths
         biases = before.series(along_own) + np.einsum("is,isgt->igt", along_signs, before.inputs.signs)
         chances, weighted = (mean(candidates, v, n_candidates) for v in (np.ones(returns.shape), returns))
-        follows = np.maximum((sizes > 0).mean(axis=1), before.inputs.is_tied)
-        return replace(before, chances=chances, weighted=weighted, follows=follows, biases=biases)
+        return replace(before, chances=chances, weighted=weighted, biases=biases).doubting(
+            (sizes > 0).mean(axis=1)
+        )
 
 
 def settled(inputs: Inputs, n_rounds: int = len(_STEPS)) -> Round:
