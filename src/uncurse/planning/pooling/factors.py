@@ -233,7 +233,7 @@ def _note(known: Knowledge, has_prior: BoolArray, source: Source) -> str:
     else:
         priors = "on top of any priors behind these curves, which could not be read"
     doubt = (
-        " It also allows for spend that follows demand, judged by each channel's name and by how far its "
-        "return stands out. --follows-demand names such channels, or none."
+        " It also allows for spend that follows demand, judged by each channel's name, its spend and how "
+        "far its return stands out. --follows-demand names such channels, or none."
     )
     return f"{moves} their uncertainty allows, {priors}." + doubt * (known.follows_demand is None)
