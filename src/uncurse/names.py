@@ -21,10 +21,12 @@ def match(name: str, known: Sequence[str], *, kind: str) -> str:
     wanted = folded(name)
     if wanted in by_fold:
         return by_fold[wanted]
-    close = get_close_matches(wanted, by_fold, n=1) or [key for key in by_fold if key.startswith(wanted)]
+    longer = [key for key in by_fold if wanted and key.startswith(wanted)]
+    close = get_close_matches(wanted, by_fold, n=1) or longer
     hint = f" Did you mean {by_fold[close[0]]!r}?" if close else ""
     choices = f" Choose from: {listed(known, most=20)}." if known else f" This input has no {kind}s."
-    raise InputError(f"Unknown {kind} {name!r}.{hint}{choices}")
+    fault = f"Unknown {kind} {name!r}." if wanted else f"The {kind} is blank."
+    raise InputError(f"{fault}{hint}{choices}")
 
 
 def require_distinct(names: Iterable[str], *, kind: str) -> None:

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from uncurse.data.history import History, LiftTest
+from uncurse.errors import InputError
 from uncurse.formats.histories.lift_tests import read_lift_tests
 from uncurse.formats.histories.writing import with_lift_tests_added
 from uncurse.formats.tables.table import read_table
@@ -29,3 +31,8 @@ def test_a_test_joins_a_file_however_that_is_spelled_and_its_names_stay_text(tmp
         LiftTest("radio", 2, 3, 1200.5, 2400, 300.5),
         LiftTest("=tv", 9, 10, -500, -900.25, 80.125, geos=(0,)),
     )
+
+
+def test_a_blank_channel_is_called_blank_and_no_name_is_guessed():
+    with pytest.raises(InputError, match=r"The channel is blank\. Choose from"):
+        read_lift_tests(read_table(pd.DataFrame([NEW, NEW | {"channel": " "}])), HISTORY)
