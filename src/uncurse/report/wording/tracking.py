@@ -120,7 +120,8 @@ def findings(review: Review) -> tuple[list[str], list[str]]:
 
 def _off_plan(review: Review) -> list[str]:
     effect = review.delivered_off_plan
-    if review.finding == "nothing_promised" or abs(effect.mean) <= _OFF_PLAN * abs(review.promised.mean):
+    is_judged = review.finding not in ("nothing_promised", "not_followed")
+    if not is_judged or abs(effect.mean) <= _OFF_PLAN * abs(review.promised.mean):
         return []
     gap = review.spent / review.planned - 1 if review.planned else 0.0
     total = f", and was {abs(gap):.0%} {'over' if gap > 0 else 'under'} it in total" * (abs(gap) >= 0.01)
