@@ -101,7 +101,7 @@ def measure_frontier(name):
 def measure_search(name):
     """How much of a weekly plan's unproven gap on S-curves a far longer search can find."""
     found = []
-    for seed in range(3):
+    for seed in range(4):
         model = media_model(64, 10, s_shaped=True, seed=seed)
         plan = uncurse.optimize(model, by="period")
         found.append(f"{longer_search(model, spends(plan)):.2%} of a gap of {plan.solver_gap:.1%}")

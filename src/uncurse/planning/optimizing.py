@@ -173,4 +173,4 @@ def _assembled(
         origin=problem.origin,
     )
     found = notes.plan_notes(problem, constraints, valuation, plan, per_draw_proven)
-    return replace(plan, context=Context.of(problem, [*found, *notes.draw_notes(problem)]))
+    return replace(plan, context=context.noting([*found, *notes.draw_notes(problem)]))

@@ -166,8 +166,10 @@ def _is_span(given: Any, holds: Callable[[Any, Any], bool]) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, bool | str):
+    if value is None or type(value) is int or isinstance(value, bool | str):
         return value
+    if isinstance(value, float) and math.isfinite(value):  # the usual case, ahead of slower checks
+        return float(value)
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):

@@ -98,7 +98,7 @@ class Context:
     def of(cls, problem: Problem, notes: Sequence[str] = ()) -> "Context":
         surface, settings = problem.task.surface, problem.settings
         return cls(
-            source=replace(surface.source, notes=(*notes, *surface.source.notes)),
+            source=surface.source,
             channels=surface.arms.by_channel.names,
             dates=surface.dates,
             n_draws=surface.n_draws,
@@ -107,7 +107,10 @@ class Context:
             before_margin=surface.source.is_money and settings.value_per_unit is None,
             objective=problem.task.objective.name,
             settings=settings.to_dict(),
-        )
+        ).noting(notes)
+
+    def noting(self, notes: Sequence[str]) -> "Context":
+        return replace(self, source=replace(self.source, notes=(*notes, *self.source.notes)))
 
     @property
     def notes(self) -> list[str]:
