@@ -28,7 +28,7 @@ RESULTS = Path(__file__).with_name("results.csv")
 FAMILIES = {
     "grafted": (
         grafts.world,
-        {"today": (240, 240), "uncurse": (240, 240), TRUSTING: (240, 120), "pymc": (0, 60)},
+        {"today": (240, 240), "uncurse": (240, 240), TRUSTING: (240, 240), "pymc": (0, 60)},
     ),
     "track-m": (partial(track_m.world, has_tests=True), {"today": (30, 50), "uncurse": (30, 50)}),
     "track-m-untested": (partial(track_m.world, has_tests=False), {"today": (30, 50), "uncurse": (30, 50)}),

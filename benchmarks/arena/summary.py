@@ -36,6 +36,8 @@ def summary(results):
             parts[f"The worlds that {peer} entered"] = (
                 f"{_table(beside)}\n\n{_ratios(matched, peer, 'uncurse')}"
             )
+    known = {name: same for name, rows in groups.items() if len(same := _shared(rows, "oracle"))}
+    parts["Beside the oracle"] = _ratios(known, "uncurse", "oracle")
     both = {name: same for name, rows in groups.items() if len(same := _shared(rows, TRUSTING))}
     parts["The price of doubt"] = _ratios(both, "uncurse", TRUSTING)
     ours = results.query(_GROUPS["Simulated, clean"]).query("contestant == 'uncurse'")
