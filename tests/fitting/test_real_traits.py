@@ -182,7 +182,7 @@ def test_an_experiment_outranks_the_history(confounded, test):
     assert_near(model, {"search": 1.0}, width=0.4)
     assert model.source.prob_follows_demand["search_spend"] > 0.95
     assert not said(model, "disagrees")
-    assert said(model, "add a column `share`") == ("geo" in test)
+    assert said(model, "add a column 'share'") == ("geo" in test)
 
 
 def test_an_old_test_counts_for_less(confounded):
