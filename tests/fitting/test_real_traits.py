@@ -191,7 +191,8 @@ def test_an_old_test_counts_for_less(confounded):
         fit(confounded, lift_tests=pd.DataFrame([test | {"start": f"{year}-03-01", "end": f"{year}-03-28"}]))
         for year in (2015, 2025)
     )
-    assert old.roas["search_spend"].draws.std() > 1.3 * new.roas["search_spend"].draws.std()
+    spreads = [model.marginal_roas["search_spend"].draws.std() for model in (old, new)]
+    assert spreads[0] > 1.3 * spreads[1]
 
 
 @pytest.mark.parametrize("noise", [0, 0.025])
