@@ -11,7 +11,6 @@ from uncurse.model.priors import Priors
 from uncurse.model.shared_surprises import DARK, shared_surprises, unit
 
 _LEVEL_DAYS, _SHARP_DAYS = 182.0, 42.0
-_USUAL_CHANNELS, _LEAST_RUNNING = 6, 0.15
 _SPREAD = 0.45  # what is left of a surprise in demand a week away
 _SPIKE_DAYS = 8.4
 _IN_STEP = 0.8  # the percent by which spend rises with each percent of sales
@@ -87,13 +86,3 @@ def _tracking(spend: FloatArray, frame: Timeframe, known: FloatArray) -> FloatAr
     log_ratio = found**2 / by_chance - (found - _SEEN_CORRELATION[0]) ** 2 / if_shown
     factor = _LEADS @ np.exp(np.minimum(log_ratio / 2, 50)) * np.sqrt(by_chance / if_shown)
     return (1 + _SHOWS_IF_FOLLOWS * (factor - 1)) / (1 + _SHOWS_IF_NOT * (factor - 1))
-
-
-def room_for_bias(history: History) -> FloatArray:
-    """By medium, how large its bias can be, as a share of the usual size.
-
-    There is only so much unrecorded demand, so each of many channels can share little with it. And flights,
-    which are booked ahead, leave less room than a budget that is always on.
-    """
-    running = np.array([(x[x.any(axis=1).argmax() :] > 0).mean() for x in history.media.values()])
-    return np.sqrt(min(1.0, _USUAL_CHANNELS / len(history.spend)) * np.maximum(running, _LEAST_RUNNING))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uncurse.arrays import FloatArray
-from uncurse.fitting.demand import chances_of_following, room_for_bias
+from uncurse.fitting.demand import chances_of_following
 from uncurse.fitting.estimates import MediaEstimates
 from uncurse.fitting.evidence import Inputs, Whitened, beliefs_of, evidence_of, guide_of
 from uncurse.fitting.multiplier import likely_multiplier
@@ -19,7 +19,7 @@ from uncurse.model.baseline.baseline import Baseline
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.learning import first_guess, learn
 from uncurse.model.baseline.timeframe import Timeframe
-from uncurse.model.bias import HABITS
+from uncurse.model.bias import HABITS, room_for_bias
 
 _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PLENTY, _STEPS_WITH_PLENTY = 700, (7, 3, 3)  # so many observations settle it sooner
@@ -104,7 +104,7 @@ def _bias_units(media: MediaEstimates, baseline: Baseline, covariance: Covarianc
 
     The noise is the baseline's. Drift and the model's own error also blur an effect, but are not demand.
     """
-    frame = baseline.design.frame
+    frame, history = baseline.design.frame, media.inputs.history
     plain = replace(baseline, variances=replace(baseline.variances, drift=0.0, geo_effects=0.0))
     noise = plain.covariance(widened=True)
     directions = frame.centred(np.concatenate([media.inputs.signs, media.shapes[:, None]], axis=1))
@@ -116,7 +116,10 @@ def _bias_units(media: MediaEstimates, baseline: Baseline, covariance: Covarianc
     # What differs between geos has every geo's evidence; what does not, the nation's alone.
     differs = np.minimum(local / whole, 1)
     n_observations = frame.seen.sum() * (1 - differs) + frame.observed.sum() * differs
-    return np.sqrt(n_observations * blurred / whole) * room_for_bias(media.inputs.history)[:, None]
+    return (
+        np.sqrt(n_observations * blurred / whole)
+        * room_for_bias(history.media.values(), len(history.spend))[:, None]
+    )
 
 
 def _follows(inputs: Inputs, known_demand: FloatArray) -> FloatArray:

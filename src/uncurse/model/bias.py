@@ -5,6 +5,7 @@ demand that nobody recorded, so in units of the noise it grows with the root of 
 the evidence does: more periods never shrink it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ _DIRECTIONS = (0.11, 0.06, 0.04, 0.09, 0.7)
 # spend that runs ahead of a promotion, or behind last week's sales, can also read too low.
 _ALONG_A_SIGN = ((0.7, 0.2, 0.17), (0.3, 0.8, 0.5))
 _ALONG_THE_EFFECT = ((0.5, 0.07, 0.18), (0.35, 0.2, 0.35), (0.15, 0.8, 0.6))
+_USUAL_CHANNELS, _LEAST_RUNNING = 6, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,16 @@ def biases() -> Biases:
     rows = [(i, _DIRECTIONS[i] * chance, *size) for i, kinds in enumerate(sizes) for chance, *size in kinds]
     direction, chance, size, size_sd = np.array(rows).T
     return Biases(direction.astype(np.int64), chance, size, size_sd)
+
+
+def room_for_bias(series: Iterable[FloatArray], n_channels: int) -> FloatArray:
+    """For each medium's series (period, geo), how large its bias can be, as a share of the usual size.
+
+    There is only so much unrecorded demand, so each of many channels can share little with it. And flights,
+    which are booked ahead, leave less room than a budget that is always on.
+    """
+    running = np.array([(x[x.any(axis=1).argmax() :] > 0).mean() for x in series])
+    return np.sqrt(min(1.0, _USUAL_CHANNELS / n_channels) * np.maximum(running, _LEAST_RUNNING))
 
 
 def by_habit(chances: FloatArray, priors: Priors, signs: FloatArray | float = 0.0) -> FloatArray:

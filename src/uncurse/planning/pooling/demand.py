@@ -11,7 +11,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.formats.histories.channel_names import chances_by_name
-from uncurse.model.bias import HABITS, biases, by_habit
+from uncurse.model.bias import HABITS, biases, by_habit, room_for_bias
 from uncurse.model.priors import Priors
 from uncurse.model.shared_surprises import shared_surprises
 from uncurse.planning.pooling.scale import EDGES, PLACES
@@ -35,19 +35,24 @@ def chances_of_bias(
 def _signs(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray | float:
     if not isinstance(source, MediaModel) or len(source.dates) < 2:
         return 0.0
-    spend = {channel.name: channel.spend[source.n_lead_in :].sum(axis=1) for channel in source.channels}
     period_days = float(np.diff(source.dates).astype(float).mean())
-    return shared_surprises(np.array([spend[name] for name in names]), period_days)
+    return shared_surprises(np.array([spend.sum(axis=1) for spend in _spends(source, names)]), period_days)
 
 
-def n_observations(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray:
-    """Behind each channel's effect. Spend that differs between geos has every geo's evidence."""
-    counts = {}
-    if isinstance(source, MediaModel):
-        for channel in source.channels:
-            spend = channel.spend[source.n_lead_in :]
-            counts[channel.name] = len(spend) * _telling_geos(spend)
-    return np.array([counts.get(name, _USUAL_PERIODS) for name in names])
+def standard_errors_in_bias(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray:
+    """By channel, in a bias of size 1. Spend that differs between geos has every geo's evidence."""
+    if not isinstance(source, MediaModel):
+        return np.sqrt(_USUAL_PERIODS) * room_for_bias([np.ones((1, 1))] * len(names), len(names))
+    spends = _spends(source, names)
+    return np.sqrt([len(spend) * _telling_geos(spend) for spend in spends]) * room_for_bias(
+        spends, len(names)
+    )
+
+
+def _spends(model: MediaModel, names: Sequence[str]) -> list[FloatArray]:
+    """Each of shape (period, geo). A channel that has no history is taken to have spent evenly."""
+    spends = {channel.name: channel.spend[model.n_lead_in :] for channel in model.channels}
+    return [spends.get(name, np.ones((len(model.dates) - model.n_lead_in, 1))) for name in names]
 
 
 def _telling_geos(spend: FloatArray) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from uncurse.arrays import BoolArray, FloatArray, ratio
 from uncurse.planning.pooling.corrections import MOST_STRETCH, Heights, loosened
-from uncurse.planning.pooling.demand import chances_of_bias, if_biased, n_observations
+from uncurse.planning.pooling.demand import chances_of_bias, if_biased, standard_errors_in_bias
 from uncurse.planning.pooling.level import level_factors
 from uncurse.planning.pooling.priors import Likelihoods, SharedPrior
 from uncurse.planning.pooling.returns import Measured
@@ -90,7 +90,7 @@ def pooling_of(
     measured = Measured.of(returns, log_prior)
     sizes = ratio(response, np.abs(response).mean(axis=1, keepdims=True))
     chances = chances_of_bias(source, names, known.follows_demand, widths)
-    units = sizes.std(axis=1) * np.abs(returns).mean(axis=1) * n_observations(source, names) ** 0.5
+    units = sizes.std(axis=1) * np.abs(returns).mean(axis=1) * standard_errors_in_bias(source, names)
     tests = [known.tests.get(name) for name in names]
     for tested, own in zip(tests, returns, strict=True):
         if tested:
