@@ -6,6 +6,7 @@ meridian  effective draws per CPU second on the same history (1.5 min)
 accuracy  forecasts of the last 13 weeks of the public national histories, beside PyMC-Marketing's (2 min)
 geo       Meridian's geo sample (3 min). Meridian is cut to 200 iterations, so the ratio is a lower bound.
           With 500 it needs over 24 GB.
+preset    PyMC Labs' medium preset, of 8 geos and 8 channels: speed and error beside PyMC-Marketing's (10 min)
 audit     an audit of 100 refits, in fits by PyMC-Marketing (3 min)
 """
 
@@ -14,6 +15,7 @@ import time
 from tempfile import TemporaryDirectory
 
 import uncurse
+from benchmarks.arena.presets import FOLDER, history_and_truth, median_error, timed_fit
 from benchmarks.harness import ROOT, SHARED, empty_caches, peer_process, run_peer, run_process
 
 KINDS = ("search", "tv", "social", "video", "display", "radio", "outdoor", "podcast")
@@ -133,6 +135,20 @@ def geo():
     print(f"Ratio: at least {peer['seconds'] / done.cpu_seconds:.1f}×")
 
 
+def preset():
+    table, true = history_and_truth("medium")
+    model, seconds = timed_fit(table)
+    given = case(FOLDER / "medium_history.csv", "date", "y", list(true.index), list(table.filter(regex="^c")))
+    peer = run_peer("pymc", "fit_pymc", cases=[given | {"dims": ["geo"], "draws": 300}])[0]
+    means = {name: roas.mean for name, roas in model.roas.items()}
+    own = {"ess": model.diagnostics.min_ess, "seconds": seconds, "roas": means}
+    for name, fit in (("uncurse", own), ("PyMC-Marketing", peer)):
+        print(
+            f"{name}: {fit['ess']:.0f} effective draws in {fit['seconds']:.1f} CPU s; "
+            f"median error in average ROAS {median_error(fit['roas'], true):.0%}"
+        )
+
+
 def audit():
     uncurse.audit(EXAMPLE["path"], refits=2)
     cpu, wall = time.process_time(), time.monotonic()
@@ -145,7 +161,7 @@ def audit():
     print(f"PyMC-Marketing: {peer:.1f} CPU s a fit, so the audit costs {cpu / peer:.1f} of its fits")
 
 
-ROWS = {row.__name__: row for row in (pymc, first_run, meridian, accuracy, geo, audit)}
+ROWS = {row.__name__: row for row in (pymc, first_run, meridian, accuracy, geo, preset, audit)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(ROWS):

@@ -12,18 +12,31 @@ from benchmarks.harness import SHARED
 FOLDER = SHARED / "benchmarks" / "param_recovery"
 
 
-def recovery(preset):
-    """How well the national average ROAS of each channel is recovered."""
+def history_and_truth(preset):
+    """The table, and each channel's true national average ROAS."""
     table, truth = (pd.read_csv(FOLDER / f"{preset}_{part}.csv") for part in ("history", "params"))
     spend = table.groupby("geo").sum(numeric_only=True).filter(regex="^x")
-    true = (truth.pivot(index="geo", columns="channel", values="roas") * spend).sum() / spend.sum()
+    return table, (truth.pivot(index="geo", columns="channel", values="roas") * spend).sum() / spend.sum()
+
+
+def timed_fit(table):
     started = time.process_time()
     model = uncurse.fit(table, outcome="y", spend="x*", controls="c*", keep="small")
-    seconds, found = time.process_time() - started, model.roas
+    return model, time.process_time() - started
+
+
+def median_error(found, true):
+    return np.median([abs(found[name] / true[name] - 1) for name in found])
+
+
+def recovery(preset):
+    table, true = history_and_truth(preset)
+    model, seconds = timed_fit(table)
+    found = model.roas
     covered = sum(found[name].low <= true[name] <= found[name].high for name in found)
-    error = np.median([abs(found[name].mean / true[name] - 1) for name in found])
+    error = median_error({name: roas.mean for name, roas in found.items()}, true)
     return (
-        f"| {preset} | {len(spend)} × {len(found)} | {covered} of {len(found)} | {error:.0%} | "
+        f"| {preset} | {table['geo'].nunique()} × {len(found)} | {covered} of {len(found)} | {error:.0%} | "
         f"{model.diagnostics.max_rhat:.3f} | {seconds:.0f} |"
     )
 

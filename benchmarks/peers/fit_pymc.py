@@ -10,11 +10,11 @@ import pandas as pd
 from pymc_marketing.mmm import MMM, GeometricAdstock, LogisticSaturation
 
 
-def run(path, date, outcome, channels, controls, holdout=0, draws=1000, plan=False):
+def run(path, date, outcome, channels, controls, holdout=0, draws=1000, plan=False, dims=()):
     table = pd.read_csv(path, parse_dates=[date])
     given = pd.get_dummies(table[controls], drop_first=True, dtype=float)
     given = (given - given.mean()) / given.std()
-    x = pd.concat([table[[date, *channels]].astype(dict.fromkeys(channels, float)), given], axis=1)
+    x = pd.concat([table[[date, *dims, *channels]].astype(dict.fromkeys(channels, float)), given], axis=1)
     y, n = table[outcome].astype(float), len(table) - holdout
     model = MMM(
         date_column=date,
@@ -24,14 +24,19 @@ def run(path, date, outcome, channels, controls, holdout=0, draws=1000, plan=Fal
         adstock=GeometricAdstock(l_max=8),
         saturation=LogisticSaturation(),
         yearly_seasonality=3,
+        dims=tuple(dims),
     )
     start = time.process_time()
-    sampler = {"nuts_sampler": "nutpie", "chains": 2 if holdout else 4, "draws": draws, "tune": 400}
+    sampler = {"nuts_sampler": "nutpie", "chains": 2 if holdout or dims else 4, "draws": draws, "tune": 400}
     model.fit(x[:n], y[:n], random_seed=1, progressbar=False, **sampler)
     seconds = time.process_time() - start
     posterior = model.idata["posterior"].to_dataset()
     ess = arviz.ess(posterior[["adstock_alpha", "saturation_lam", "saturation_beta"]])
     result = {"seconds": seconds, "ess": min(float(ess[name].min()) for name in ess.data_vars)}
+    if dims:
+        brought = posterior["channel_contribution"] * model.idata["constant_data"]["target_scale"]
+        means = brought.sum(["date", *dims]).mean(["chain", "draw"])
+        result["roas"] = {name: float(means.sel(channel=name)) / x[name].sum() for name in channels}
     if holdout:
         options = {"extend_idata": False, "include_last_observations": True, "progressbar": False}
         forecast = model.sample_posterior_predictive(x[n:], random_seed=1, **options)["y"]
