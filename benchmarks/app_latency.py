@@ -2,12 +2,14 @@
 
 The model is the built-in one, with ten channels and 4,000 draws. Chromium times each edit, from its input
 event to the frame after the new plan is in the page. No edit is repeated, so none is answered from memory.
-These are times on the clock: run it on a quiet machine.
+These are times on the clock: run it on a quiet machine. On a busy one, `--server` gives the CPU time of the
+server's part alone.
 """
 
 import argparse
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -75,13 +77,44 @@ def timed(page, set_up, control, values):
     return times
 
 
+def on_the_server(model, n_edits):
+    from uncurse.app.desk import Desk
+    from uncurse.app.edits import Edits
+    from uncurse.app.screens import Screens
+    from uncurse.app.store import Store
+
+    desk = Desk(Store(model.parent))
+    saved, screens = desk.imported(desk.store.admit(model), {}), Screens(desk, None, "")
+    budgets = desk.plan(saved.id, Edits()).budget * np.linspace(0.5, 1.5, n_edits)
+    kinds = {
+        "the budget": ({}, "budget", budgets),
+        "goal: marginal ROAS": ({"goal": "marginal_roas"}, "target", np.linspace(0.7, 1.4, n_edits)),
+        "goal: average ROAS": ({"goal": "roas"}, "target", np.linspace(1.7, 2.3, n_edits)),
+        "budget, when cautious": ({"objective": "cvar10"}, "budget", budgets),
+        "change the window": ({}, "periods", range(10, 10 + n_edits)),
+    }
+    print(f"{'CPU ms':24}{'median':>8}{'95%':>8}")
+    for name, (fixed, field, values) in kinds.items():
+        times = []
+        for value in values:
+            started = time.process_time()
+            screens.plan(saved.id, fixed | {field: str(round(value, 2))})
+            times.append(1000 * (time.process_time() - started))
+        median, tail = np.percentile(times[1:], [50, 95])  # the first may load or compile code
+        print(f"{name:24}{median:8.0f}{tail:8.0f}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edits", type=int, default=60, help="of each kind, up to 100")
+    parser.add_argument("--server", action="store_true", help="time the server alone, with no browser")
     parser.add_argument("kinds", nargs="*", help=f"the start of any of: {', '.join(EDITS)}")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         uncurse.fit(simulate(channels=10).history).save(model := Path(folder, "model.nc"))
+        if asked.server:
+            on_the_server(model, asked.edits)
+            return
         with planner(folder, model) as address, chromium() as browser:
             page = browser.new_page(viewport={"width": 1360, "height": 900})
             page.goto(address)

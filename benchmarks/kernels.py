@@ -18,7 +18,7 @@ from uncurse.response.window import Window, curves_of
 N_DRAWS, N_GEOS, N_LAGS, MATRIX = 256, 100, 9, 1000
 # For one period of one draw: the curve's value and slope, adding them up, and carry-over and worth.
 CURVE = {Family.HYPERBOLA: 4, Family.AVERAGED: 12, Family.TANH: 44, Family.HILL: 71}
-ADDING, CARRYING = 8, 3 * N_LAGS + 3
+ADDING, CARRYING = 8, 2 * N_LAGS + 2
 
 
 def limit():
