@@ -31,7 +31,7 @@ TRUTH = {
     "podcast": (2.5, 0.3),
 }
 # Spend after the test, as a multiple of the same weeks a year earlier. Podcasts go on as they were.
-MOVE = {"tv": 1.55, "search": 0.52, "social": 1.95, "radio": 0.75}
+MOVE = {"tv": 1.5, "search": 0.5, "social": 1.17, "radio": 0.75}
 
 rng = np.random.default_rng(0)
 weeks = pd.date_range("2023-01-02", periods=N_PAST + N_TEST + N_LATER + N_BOOKED, freq="7D", name="week")

@@ -12,6 +12,7 @@ from uncurse.cli.app import main
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+VERDICT = re.compile(r"Test first.*|Move |Hold")  # the figures after it may differ between machines
 NEEDS_A_PEER = "mmm-framework.md"  # run with that reader's tests, on their stand-ins
 
 
@@ -43,6 +44,8 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
         elif language == "sh":
             for command in re.findall(r"^uncurse .*", code, re.MULTILINE):
                 run(command, monkeypatch)
+        elif language == "text" and (verdict := VERDICT.match(code)):
+            assert verdict[0] in capsys.readouterr().out
         elif language == "console":
             for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", code, re.MULTILINE):
                 if command.startswith("cat "):

@@ -157,7 +157,8 @@ class _Case:
             )
         bar = f": a move needs a chance of {self.needed:.0%}" * self.source.is_posterior
         weak = " from a model with warnings" * bool(bar and self.source.doubts)
-        return f"The gain is too uncertain to act on{bar}{weak}.{self._support()}"
+        nearly = ", and this falls just short" * bool(bar and round(min(self.odds), 2) >= self.needed)
+        return f"The gain is too uncertain to act on{bar}{weak}{nearly}.{self._support()}"
 
     def _no_gain(self) -> str:
         if len(self.gains) > 1 and self.odds[0] > 0.5 and self.gains[0].mean() > 0:
