@@ -77,6 +77,27 @@ def test_more_weeks_do_not_shrink_the_doubt():
     assert (long.mean, long.low) == pytest.approx((short.mean, short.low), rel=0.08)
 
 
+def spending(fitted, spends):
+    """The same curves, with these weekly spends in the last channels."""
+    kept, changed = fitted.channels[: -len(spends)], fitted.channels[-len(spends) :]
+    changed = [replace(c, spend=x[:, None], media=x[:, None]) for c, x in zip(changed, spends, strict=True)]
+    return replace(fitted, channels=(*kept, *changed))
+
+
+def test_channels_whose_spend_shares_its_surprises_are_doubted_more():
+    demand, *own = np.random.default_rng(0).normal(0, 0.2, (6, WEEKS))
+    spends = WEEKLY * np.exp(own + np.outer([0, 0, 0, 1, 1], demand))
+    plan = uncurse.optimize(spending(suspect("cinema", measured=1.0), spends))
+    odds = list(plan.context.source.prob_follows_demand.values())
+    assert min(odds[3:]) > 2 * max(odds[:3])
+
+
+def test_a_channel_that_runs_in_flights_leaves_less_room_for_bias():
+    flights = 5 * WEEKLY * (np.arange(WEEKS) % 10 < 2)
+    steady, flighted = (last_return(each) for each in (suspect(), spending(suspect(), [flights])))
+    assert flighted.mean > 1.2 * steady.mean
+
+
 def test_a_tight_prior_may_hold_an_experiment_and_is_spared_the_doubt():
     fitted = suspect()
     search = fitted.channels[-1]
