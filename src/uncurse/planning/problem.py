@@ -128,7 +128,7 @@ class Problem:
     def within(self, region: Region) -> "Problem":
         """The same problem, with curves that are quick inside a region's bounds if they were dear."""
         task, today = self.task, self.task.today
-        ends = [region.lower, region.rounded(self.arms.usual).upper] + ([] if today is None else [today])
+        ends = [region.lower, region.upper] + ([] if today is None else [today])
         surface = between(task.surface, np.min(ends, axis=0), np.max(ends, axis=0))
         if surface is task.surface:
             return self

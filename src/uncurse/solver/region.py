@@ -106,17 +106,6 @@ class Region:
         n = len(self.lower)
         return replace(self, lower=lower[:n], upper=upper[:n], row_lower=lower[n:], row_upper=upper[n:])
 
-    def rounded(self, usual: FloatArray | None) -> "Region":
-        """This region, with the bounds that its budget sets raised to steps that nearby budgets share.
-
-        The steps are multiples of the `usual` spend, so that the currency does not matter.
-        """
-        capped = self.upper > self.budget
-        if usual is None or not usual.any() or not capped.any():
-            return self
-        step = usual.sum() * 2 ** (np.ceil(2 * np.log2(self.upper[capped].max() / usual.sum())) / 2)
-        return replace(self, upper=np.where(capped, np.maximum(step, self.upper), self.upper))
-
     def settled(self) -> "Region":
         """This region with each switch that its bounds decide written into them."""
         lower, upper, least = self.stacked()

@@ -192,12 +192,11 @@ class Tabulations:
         self._lock = threading.Lock()
 
     def of(self, curves: Curves, region: Region, folds: Folds) -> Tabulation:
-        """The same whether or not it was kept."""
-        span = region.rounded(curves.arms.usual)
-        key = curves, folds, span.lower.tobytes(), span.upper.tobytes(), _share_bought(span)
+        """What a new `Tabulation` would be."""
+        key = curves, folds, region.lower.tobytes(), region.upper.tobytes(), _share_bought(region)
         with self._lock:
             found = self._kept.pop(key, None)
-        found = found or Tabulation(curves, span, folds)
+        found = found or Tabulation(curves, region, folds)
         if 2 * found.knots.nbytes * curves.n_draws <= _KEPT_BYTES / 8:
             with self._lock:
                 self._kept = dict([*self._kept.items(), (key, found)][-_TABULATIONS_KEPT:])
