@@ -25,7 +25,7 @@ from uncurse.fitting.sampling.records import (
 from uncurse.numerics.compiling import borrowing_helper
 
 # The level and the spread move first alone, then with the returns in tow (Yu and Meng, 2011).
-_ALONE, _IN_TOW, _SATURATION = 2, 4, 6
+_ALONE, _IN_TOW, _SATURATION = 2, 4, 8
 _FARTHEST = 50.0  # a log Jacobian beyond which a move is refused before it can overflow
 
 
@@ -49,7 +49,7 @@ def update_together(
             trial.shared[(LEVEL, LOG_SPREAD)[move % 2]] += any_step(0.1, rng) * (1 + move % 2)
             correction = 0.0 if move < _ALONE else _tow(evidence, beliefs, state, trial, rng.random() < 0.6)
         elif move < _SATURATION:
-            _shift_saturation(beliefs, trial, (0.0, 0.7, 0.9, 1.0)[int(4 * rng.random())], rng)
+            _shift_saturation(beliefs, trial, (0.0, 0.8, 1.0, 1.0)[int(4 * rng.random())], rng)
         elif not _trade(evidence, guide, trial, rng):
             continue
         if not abs(correction) < _FARTHEST:
