@@ -57,6 +57,8 @@ def test_a_portfolio_matches_the_closed_form():
     assert found.levels[0].delivered == pytest.approx(delivered, abs=0.04)
     assert found.levels[0].claimed == pytest.approx(delivered + sd * stats.norm.pdf(10 / sd), abs=0.08)
     assert portfolio_curse(PAST, lower_is_better=True).value_added == 5
+    with pytest.raises(InputError, match=r"list of shares to try, such as \[0.2\]"):
+        portfolio_curse(PAST, noise=0.2)
     assert portfolio_curse(PAST | {"estimate": [3, 3, 3]}).levels[0].overstated is None
 
 

@@ -1,6 +1,6 @@
 """The options of `choose`, `curse` and `portfolio_curse`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -102,6 +102,8 @@ class PortfolioOptions(_EstimateOptions):
 
     def check(self) -> None:
         super().check()
+        if not isinstance(self.noise, Sized):
+            raise InputError(f"With a portfolio, noise is a list of shares to try, such as [{self.noise}].")
         if not len(self.noise) or not all(0 <= share <= 10 for share in self.noise):
             raise InputError(
                 "With a portfolio, noise is a share of each value, from 0 to 10. For 10%, give 0.1."
