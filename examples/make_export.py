@@ -27,7 +27,7 @@ TRUTH = {
     "tv": (2.5, 0.5),
     "search": (0.6, 0.1),
     "social": (3.5, 0.2),
-    "radio": (1.2, 0.4),
+    "radio": (1.9, 0.4),
     "podcast": (2.5, 0.3),
 }
 # Spend after the test, as a multiple of the same weeks a year earlier. Podcasts go on as they were.
