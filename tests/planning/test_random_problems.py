@@ -51,6 +51,11 @@ def test_risk_measures_are_maximized(seed, objective):
     check(seed, objective)
 
 
+@pytest.mark.parametrize("seed", [1551, 1751])
+def test_todays_plan_is_proven_the_safest_on_s_curves(seed):
+    check(seed, "uplift-cvar20")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("block", range(30))
 def test_thousands_of_problems(block):

@@ -28,7 +28,7 @@ from uncurse.solver.table import SplineTable
 _DRAW_TOLERANCE = 1e-5  # one draw's own climb ends when a step promises this share of its response
 _GAP_SOUGHT = 5e-5
 _RIVAL_DRAWS = 20
-_SLOWER_AT_A_TIE = 40
+_SLOWER_AT_A_TIE = 8
 
 
 class ClimbingPlanner(Planner):
