@@ -85,7 +85,8 @@ class MediaEstimates:
     def own_errors(self) -> FloatArray:
         """Columns for the errors in measuring effects that no amount of data shrinks."""
         of_any = self.inputs.settings.priors.own_error * self.effects
-        return np.concatenate([of_any, self._between_candidates(), self._mistaken_demand()])
+        errors = np.concatenate([of_any, self._between_candidates(), self._mistaken_demand()])
+        return self.inputs.design.frame.centred(errors)
 
     def _between_candidates(self) -> FloatArray:
         """How the effects would differ half a step away on the grid, where the true curves may well lie.

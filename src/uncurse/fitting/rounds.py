@@ -19,7 +19,7 @@ from uncurse.model.baseline.baseline import Baseline
 from uncurse.model.baseline.covariance import Covariance
 from uncurse.model.baseline.learning import first_guess, learn
 from uncurse.model.baseline.timeframe import Timeframe
-from uncurse.model.bias import HABITS, room_for_bias
+from uncurse.model.bias import as_stated, room_for_bias
 
 _STEPS = (12, 6, 6)  # of learning the baseline, in each round
 _PLENTY, _STEPS_WITH_PLENTY = 700, (7, 3, 3)  # so many observations settle it sooner
@@ -80,7 +80,7 @@ def _round(media: MediaEstimates, earlier: Baseline | None, n_steps: int) -> Rou
     follows = _follows(inputs, design.frame.shares @ baseline.share(["calendar", "controls"], pull))
     if earlier:
         media = replace(media, multiplier=likely_multiplier(media, baseline, pull))
-    covariance = baseline.covariance(design.frame.centred(media.own_errors), widened=True)
+    covariance = baseline.covariance(media.own_errors, widened=True)
     white = Whitened.of(inputs, covariance, media.multiplier)
     evidence = evidence_of(inputs, white, media.multiplier, baseline.variances.drift)
     beliefs = beliefs_of(inputs, follows, media.inflated, _bias_units(media, baseline, covariance))
@@ -116,10 +116,8 @@ def _bias_units(media: MediaEstimates, baseline: Baseline, covariance: Covarianc
     # What differs between geos has every geo's evidence; what does not, the nation's alone.
     differs = np.minimum(local / whole, 1)
     n_observations = frame.seen.sum() * (1 - differs) + frame.observed.sum() * differs
-    return (
-        np.sqrt(n_observations * blurred / whole)
-        * room_for_bias(history.media.values(), len(history.spend))[:, None]
-    )
+    room = room_for_bias(history.media.values(), len(history.spend))
+    return np.sqrt(n_observations * blurred / whole) * room[:, None]
 
 
 def _follows(inputs: Inputs, known_demand: FloatArray) -> FloatArray:
@@ -127,5 +125,5 @@ def _follows(inputs: Inputs, known_demand: FloatArray) -> FloatArray:
     if stated is None:
         chances = chances_of_following(history, inputs.design.frame, known_demand, inputs.settings.priors)
     else:
-        chances = np.tile([float(name in stated) for name in history.spend], (len(HABITS), 1))
+        chances = as_stated(history.spend, stated)
     return chances * ~inputs.is_tied[: len(history.spend)]

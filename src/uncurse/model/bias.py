@@ -5,7 +5,7 @@ demand that nobody recorded, so in units of the noise it grows with the root of 
 the evidence does: more periods never shrink it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +49,11 @@ def room_for_bias(series: Iterable[FloatArray], n_channels: int) -> FloatArray:
     """
     running = np.array([(x[x.any(axis=1).argmax() :] > 0).mean() for x in series])
     return np.sqrt(min(1.0, _USUAL_CHANNELS / n_channels) * np.maximum(running, _LEAST_RUNNING))
+
+
+def as_stated(channels: Iterable[str], followers: Collection[str]) -> FloatArray:
+    """The chances, shaped as `by_habit`'s, where the user has said which channels follow demand."""
+    return np.tile([float(name in followers) for name in channels], (len(HABITS), 1))
 
 
 def by_habit(chances: FloatArray, priors: Priors, signs: FloatArray | float = 0.0) -> FloatArray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from uncurse.arrays import FloatArray
 from uncurse.formats.histories.channel_names import chances_by_name
-from uncurse.model.bias import HABITS, biases, by_habit, room_for_bias
+from uncurse.model.bias import as_stated, biases, by_habit, room_for_bias
 from uncurse.model.priors import Priors
 from uncurse.model.shared_surprises import shared_surprises
 from uncurse.planning.pooling.scale import EDGES, PLACES
@@ -28,7 +28,7 @@ def chances_of_bias(
 ) -> FloatArray:
     """By habit and channel. `untested` is the chance that no experiment lies behind a channel's prior."""
     if stated is not None:
-        return np.tile([float(name in stated) for name in names], (len(HABITS), 1))
+        return as_stated(names, stated)
     return by_habit(chances_by_name(names, Priors()), Priors(), _signs(source, names)) * untested
 
 
@@ -41,18 +41,19 @@ def _signs(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray | f
 
 def standard_errors_in_bias(source: MediaModel | Surface, names: Sequence[str]) -> FloatArray:
     """By channel, in a bias of size 1. Spend that differs between geos has every geo's evidence."""
-    if not isinstance(source, MediaModel):
-        return np.sqrt(_USUAL_PERIODS) * room_for_bias([np.ones((1, 1))] * len(names), len(names))
     spends = _spends(source, names)
-    return np.sqrt([len(spend) * _telling_geos(spend) for spend in spends]) * room_for_bias(
-        spends, len(names)
-    )
+    n_observations = [len(spend) * _telling_geos(spend) for spend in spends]
+    return np.sqrt(n_observations) * room_for_bias(spends, len(names))
 
 
-def _spends(model: MediaModel, names: Sequence[str]) -> list[FloatArray]:
+def _spends(source: MediaModel | Surface, names: Sequence[str]) -> list[FloatArray]:
     """Each of shape (period, geo). A channel that has no history is taken to have spent evenly."""
-    spends = {channel.name: channel.spend[model.n_lead_in :] for channel in model.channels}
-    return [spends.get(name, np.ones((len(model.dates) - model.n_lead_in, 1))) for name in names]
+    spends, n_periods = {}, _USUAL_PERIODS
+    if isinstance(source, MediaModel):
+        spends = {channel.name: channel.spend[source.n_lead_in :] for channel in source.channels}
+        n_periods = len(source.dates) - source.n_lead_in
+    evenly = np.ones((n_periods, 1))
+    return [spends.get(name, evenly) for name in names]
 
 
 def _telling_geos(spend: FloatArray) -> float:
